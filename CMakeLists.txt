@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.24)
+project(Quarry VERSION 0.1.0 LANGUAGES C CXX)
+
+option(QUARRY_NETWORK "Build the server and the clients, which need gRPC" ON)
+option(QUARRY_TESTS "Build the tests and benchmarks" ON)
+set(QUARRY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(server)
+if(QUARRY_NETWORK)
+  quarry_add_subdirectories(client)
+endif()
+if(QUARRY_TESTS)
+  enable_testing()
+  quarry_add_subdirectories(tests)
+endif()

@@ -1,0 +1,1 @@
+quarry_add_subdirectories(.)

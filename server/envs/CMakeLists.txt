@@ -1,0 +1,1 @@
+quarry_library(envs SELF_REGISTERING LINKS quarry::core)

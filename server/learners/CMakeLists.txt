@@ -1,0 +1,1 @@
+quarry_library(learners SELF_REGISTERING LINKS quarry::core Eigen3::Eigen)

@@ -1,0 +1,66 @@
+// What a server lends to its live sessions, and what it hears back.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "session/blueprint.h"
+#include "session/live/scheduler.h"
+
+namespace quarry {
+
+// Called exactly once, on any thread, perhaps before the call that took it returns. Never blocks.
+template <typename T>
+using Reply = std::function<void(absl::StatusOr<T>)>;
+using Done = std::function<void(absl::Status)>;
+
+// Totals over every session, for metrics.
+struct HostingCounters {
+  std::atomic<int64_t> steps{0};
+  std::atomic<int64_t> episodes{0};
+  std::atomic<int64_t> missed_deadlines{0};
+  std::atomic<int64_t> watchers_cut_off{0};
+  std::atomic<int64_t> sessions_failed{0};
+};
+
+class LiveSession;
+
+// Must outlive its sessions and the scheduler's threads.
+struct Hosting {
+  Scheduler* scheduler = nullptr;
+  SizeLimits limits;
+  // How long seats are kept for a client whose link is down.
+  std::chrono::milliseconds lease{std::chrono::seconds(60)};
+  // How long a reader of every transition may hold a session up before it is cut off.
+  std::chrono::milliseconds stall_limit{std::chrono::seconds(30)};
+  // The transitions that one session keeps for its readers.
+  size_t transition_log_bytes = size_t{8} << 20;
+
+  // Both are called on the session's own turn, and must not block.
+  // The session has finished or failed.
+  std::function<void(LiveSession&)> on_stopped;
+  // Its last client has left, or that client's lease has ended.
+  std::function<void(LiveSession&)> on_deserted;
+
+  HostingCounters counters;
+};
+
+// Messages that a stream pulls one at a time, so that nothing queues for a slow reader.
+template <typename Message>
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  // Replies when there is a message: null at a proper end. One call at a time.
+  virtual void Next(Reply<std::shared_ptr<const Message>> reply) = 0;
+
+  // Lets go of the session. A Next that is waiting gets CANCELLED. The owner must call it, from
+  // any thread, once or more.
+  virtual void Close() = 0;
+};
+
+}  // namespace quarry

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/environment.h"
+#include "core/learner.h"
+#include "core/reward_stage.h"
+#include "quarry/v1/play.pb.h"
+#include "quarry/v1/session.pb.h"
+#include "session/blueprint.h"
+#include "session/episode_tally.h"
+
+namespace quarry {
+
+// Calls `work` on disjoint ranges that cover the copies, perhaps at once, and waits for them all.
+using RangeRunner = std::function<void(int copies, const std::function<void(CopyRange)>& work)>;
+
+// One environment in N copies and a player for each seat, as a state machine that never blocks:
+//
+//   awaits actions --Decide--> awaits the outcome --(Step or Conclude)--> awaits actions
+//
+// Hosted parts answer inline. Remote seats answer through SubmitActions, and the client's own
+// environment through Begin and Conclude. A refused call changes nothing. Not thread-safe.
+class Session {
+ public:
+  static absl::StatusOr<std::unique_ptr<Session>> Create(const v1::SessionConfig& config,
+                                                         const SizeLimits& limits = {});
+
+  // The config with every default filled in, and an entry in `seats` for every seat.
+  const v1::SessionConfig& config() const { return blueprint_.config; }
+  const EnvironmentSpec& spec() const { return blueprint_.spec; }
+  // The most bytes that the session may come to hold.
+  size_t memory_estimate() const { return blueprint_.memory_estimate; }
+  int copies() const { return record_.copies(); }
+  int seat_count() const { return static_cast<int>(seats_.size()); }
+  absl::StatusOr<int> FindSeat(absl::string_view name) const;
+  // The named seat, or the first with a learner if the name is empty.
+  absl::StatusOr<int> FindHostedSeat(absl::string_view name) const;
+  bool is_remote(int seat) const { return !seats_[seat].learner && !seats_[seat].policy; }
+  bool learns(int seat) const { return seats_[seat].learner != nullptr; }
+  bool has_goal(int seat) const { return seats_[seat].goal != nullptr; }
+  bool has_learner() const;
+  bool has_remote_seat() const;
+  // Null for the client's own environment.
+  const Environment* environment() const { return environment_.get(); }
+
+  // How many times the batch was stepped, and the transitions and episodes that this made.
+  int64_t step_number() const { return step_number_; }
+  int64_t steps() const { return steps_; }
+  int64_t episodes() const { return tally_.episodes(); }
+  EpisodeTally& tally() { return tally_; }
+  const EpisodeTally& tally() const { return tally_; }
+
+  // What the players act on next.
+  const Frame& frame() const { return frame_; }
+  // The step last made, until the next actions are submitted or decided.
+  const StepRecord& record() const { return record_; }
+  // The copies whose episodes that step ended, in order.
+  std::span<const int> ended() const { return ended_; }
+  // How many copies will play the next step.
+  int live_copies() const { return live_copies_; }
+
+  // The seat's latest greedy policy. Null for a remote seat.
+  std::shared_ptr<const Policy> Freeze(int seat) const;
+  // Has `policy` play the seat from now on.
+  void Install(int seat, std::shared_ptr<const Policy> policy);
+
+  // --- A hosted environment ---
+
+  // Takes a remote seat's packed actions for the coming step, one row for each copy.
+  absl::Status SubmitActions(int seat, absl::string_view packed);
+  // Takes back a submission that no step has used.
+  void WithdrawActions(int seat) { seats_[seat].submitted = false; }
+  bool awaits_actions_from(int seat) const { return is_remote(seat) && !seats_[seat].submitted; }
+
+  // Makes one whole step. A remote seat that has not submitted gets its default action, and the
+  // record says so. After an error the session must not be stepped again.
+  absl::Status Step(const RangeRunner& run_ranges = {});
+
+  absl::Status Reset(const v1::Reset& request);
+  // Starts an episode in one copy from a chosen observation, if the environment can.
+  bool Place(int copy, std::span<const float> observation);
+
+  // --- The client's own environment ---
+
+  absl::Status Begin(const v1::Begin& begin);
+  // Has the hosted players choose; their actions are then in record().
+  absl::Status Decide();
+  absl::Status Conclude(const v1::Outcome& outcome);
+  bool awaits_outcome() const { return awaits_outcome_; }
+
+  // Has the seat's learner observe recorded transitions. They do not count as steps.
+  absl::Status Teach(int seat, const v1::Transitions& transitions);
+
+  // Between steps only. With the client's environment, a loaded session awaits Begin.
+  void Archive(StateArchive archive);
+  // Only the seat's learner, which is left with no episode in progress.
+  absl::Status LoadLearner(int seat, const State& state, absl::string_view stored_seat,
+                           int stored_copies);
+
+ private:
+  // A seat with neither a learner nor a policy is remote.
+  struct Seat {
+    std::unique_ptr<Learner> learner;
+    std::shared_ptr<const Policy> policy;
+    std::unique_ptr<RewardStage> goal;
+    // One stream for each copy, for a hosted player.
+    std::vector<Random> random;
+    bool submitted = false;
+  };
+
+  explicit Session(Blueprint blueprint);
+
+  void Allocate(int copies);
+  void ApplyDefaultActions(int seat);
+  void StepEnvironment(CopyRange range);
+  absl::Status Reward();
+  void Learn();
+  void FindEnded();
+  void StartEpisode(int copy);
+  void AbandonEpisode(int copy);
+  template <typename Start>
+  void RestartCopies(const Start& start);
+
+  Blueprint blueprint_;
+  std::unique_ptr<Environment> environment_;
+  std::vector<Random> environment_random_;
+  std::vector<Seat> seats_;
+  Frame frame_;
+  StepRecord record_;
+  // Which copies play the next step.
+  Column<uint8_t> live_;
+  int live_copies_ = 0;
+  std::vector<int> ended_;
+  // The options of the last reset are not kept for restarts, as in Gymnasium.
+  StartOptions default_start_;
+  EpisodeTally tally_;
+  int64_t step_number_ = 0;
+  int64_t steps_ = 0;
+  bool begun_ = false;
+  bool awaits_outcome_ = false;
+};
+
+}  // namespace quarry

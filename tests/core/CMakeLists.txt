@@ -1,0 +1,1 @@
+quarry_test(core LINKS quarry::core)
