@@ -1,0 +1,1 @@
+"""Gymnasium environments and small, readable learners on a Quarry server."""
