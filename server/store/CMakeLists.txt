@@ -1,0 +1,1 @@
+quarry_library(store LINKS quarry::core)
