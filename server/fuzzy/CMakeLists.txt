@@ -1,0 +1,1 @@
+quarry_library(fuzzy LINKS quarry::core)

@@ -1,0 +1,81 @@
+#include "fuzzy/goal.h"
+
+#include <set>
+
+#include "absl/strings/str_join.h"
+
+namespace quarry::fuzzy {
+
+double Clause::Degree(double x) const {
+  double degree = term.Degree(x);
+  for (size_t i = hedges.size(); i-- > 0;) degree = Hedged(hedges[i], degree);
+  return degree;
+}
+
+absl::StatusOr<Goal> Goal::Compile(absl::string_view text, const EnvironmentSpec& spec, int seat) {
+  QUARRY_ASSIGN_OR_RETURN(const Program program, Parse(text));
+  const absl::StatusOr<Program> given = Parse(spec.goal_declarations, kMaxDeclarationBytes);
+  QUARRY_RETURN_IF_ERROR(WithContext(given.status(), "the environment's declarations"));
+  Vocabulary vocabulary(spec.seats[seat].observation, spec.info);
+  vocabulary.Declare(given->declarations);
+  vocabulary.Declare(program.declarations);
+
+  // A slip in the user's own declarations is reported even if no clause uses them.
+  std::set<std::string> checked;
+  for (const Declaration& declaration : program.declarations) {
+    const auto* term = std::get_if<TermDeclaration>(&declaration);
+    const Name& name = term ? term->variable : std::get<VariableDeclaration>(declaration).name;
+    if (checked.insert(name.text).second) QUARRY_RETURN_IF_ERROR(vocabulary.Find(name).status());
+  }
+  return Compile(program, vocabulary);
+}
+
+absl::StatusOr<Goal> Goal::Compile(const Program& program, const Vocabulary& vocabulary) {
+  if (!program.goal) {
+    return ErrorAt(program.end, "expected a goal, such as \"position is near 1\"");
+  }
+  Goal goal;
+  goal.expression_ = *program.goal;
+  for (const ClauseSyntax& clause : program.clauses) {
+    QUARRY_ASSIGN_OR_RETURN(Variable variable, vocabulary.Find(clause.variable));
+    QUARRY_ASSIGN_OR_RETURN(Term term, FindTerm(variable, clause));
+    const int index = std::ranges::find(goal.variables_, variable.name, &Variable::name) -
+                      goal.variables_.begin();
+    if (index == std::ssize(goal.variables_)) goal.variables_.push_back(std::move(variable));
+    std::string words = clause.near ? term.name : Spelling(term.name);
+    goal.clauses_.push_back({index, clause.hedges, std::move(term), std::move(words)});
+  }
+  return goal;
+}
+
+double Goal::Degree(std::span<const float> observation, std::span<const float> info) const {
+  return Combine([&](int index) {
+    const Clause& clause = clauses_[index];
+    return clause.Degree(Read(clause.variable, observation, info));
+  });
+}
+
+std::string Goal::Words(const Clause& clause) const {
+  std::string words = Spelling(variables_[clause.variable].name) + " is ";
+  for (const Hedge hedge : clause.hedges) {
+    absl::StrAppend(&words, kHedgeNames[static_cast<int>(hedge)], " ");
+  }
+  return words + clause.term_words;
+}
+
+std::string Goal::WordsIn(const Expression& expression) const {
+  if (expression.kind == Expression::Kind::kClause) return Words(clauses_[expression.clause]);
+  if (expression.kind == Expression::Kind::kNot) {
+    return absl::StrCat("not (", WordsIn(expression.operands[0]), ")");
+  }
+  std::vector<std::string> parts;
+  for (const Expression& operand : expression.operands) {
+    const bool list =
+        operand.kind == Expression::Kind::kAnd || operand.kind == Expression::Kind::kOr;
+    parts.push_back(list ? absl::StrCat("(", WordsIn(operand), ")") : WordsIn(operand));
+    if (operand.weight != 1) absl::StrAppend(&parts.back(), " with ", operand.weight);
+  }
+  return absl::StrJoin(parts, expression.kind == Expression::Kind::kAnd ? " and " : " or ");
+}
+
+}  // namespace quarry::fuzzy
