@@ -1,0 +1,62 @@
+#include "session/stored/work_queue.h"
+
+#include <algorithm>
+
+namespace quarry {
+
+WorkQueue::WorkQueue(int threads) : threads_per_lane_(std::max(threads / 2, 1)) {
+  for (int index = 0; index < threads; ++index) threads_.emplace_back([this] { Work(); });
+}
+
+WorkQueue::~WorkQueue() {
+  Drain();
+  const std::lock_guard lock(mutex_);
+  stopped_ = true;
+  wake_.notify_all();
+}
+
+void WorkQueue::Post(const std::string& lane, Task task) {
+  const std::lock_guard lock(mutex_);
+  auto found = std::ranges::find(lanes_, lane, &Lane::name);
+  if (found == lanes_.end()) found = lanes_.insert(found, {.name = lane});
+  found->tasks.push_back(std::move(task));
+  wake_.notify_one();
+}
+
+size_t WorkQueue::Waiting(const std::string& lane) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(lanes_, lane, &Lane::name);
+  return found == lanes_.end() ? 0 : found->tasks.size();
+}
+
+void WorkQueue::Drain() {
+  std::unique_lock lock(mutex_);
+  drained_.wait(lock, [this] { return lanes_.empty(); });
+}
+
+void WorkQueue::Work() {
+  std::unique_lock lock(mutex_);
+  while (!stopped_) {
+    const auto lane = std::ranges::find_if(lanes_, [this](const Lane& candidate) {
+      return !candidate.tasks.empty() && candidate.running < threads_per_lane_;
+    });
+    if (lane == lanes_.end()) {
+      wake_.wait(lock);
+      continue;
+    }
+    Task task = std::move(lane->tasks.front());
+    lane->tasks.pop_front();
+    ++lane->running;
+    lanes_.splice(lanes_.end(), lanes_, lane);
+    lock.unlock();
+    task();
+    task = nullptr;
+    lock.lock();
+    if (--lane->running == 0 && lane->tasks.empty()) lanes_.erase(lane);
+    // This thread may turn to another lane, and leave room in this one.
+    if (lanes_.size() > 1) wake_.notify_one();
+    if (lanes_.empty()) drained_.notify_all();
+  }
+}
+
+}  // namespace quarry

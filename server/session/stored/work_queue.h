@@ -1,0 +1,48 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace quarry {
+
+// The threads for work that blocks, on the disk or on a session's turn. Tasks wait in lanes, one
+// for each client. Lanes take turns, and none gets more than half of the threads.
+class WorkQueue {
+ public:
+  using Task = std::function<void()>;
+
+  explicit WorkQueue(int threads);
+  // Finishes every task first.
+  ~WorkQueue();
+
+  void Post(const std::string& lane, Task task);
+  size_t Waiting(const std::string& lane);
+  // Waits until no task is left.
+  void Drain();
+
+ private:
+  struct Lane {
+    std::string name;
+    std::deque<Task> tasks;
+    int running = 0;
+  };
+
+  void Work();
+
+  const int threads_per_lane_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::condition_variable drained_;
+  // Those with work, the longest unserved first.
+  std::list<Lane> lanes_;
+  bool stopped_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace quarry
