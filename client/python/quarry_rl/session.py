@@ -1,0 +1,161 @@
+"""A session on a server: steering it, watching it and saving it."""
+
+import secrets
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm.auto import tqdm
+
+from quarry_rl import messages as pb
+from quarry_rl._config import Options, environment_options
+from quarry_rl._connection import Connection
+from quarry_rl.checkpoints import Checkpoints, FilePath
+from quarry_rl.errors import NotFoundError, QuarryError
+from quarry_rl.rendering import paint
+from quarry_rl.scores import Score
+from quarry_rl.spaces import seat_codecs
+from quarry_rl.transitions import Transitions, unpack_transitions
+
+
+def progress_bar(show: bool | None, label: str, total: int | None) -> "tqdm[Any]":
+    """Unless told, it shows in a terminal or a notebook, and not in a log."""
+    disable = None if show is None else not show
+    return tqdm(desc=label, total=total, unit="step", unit_scale=True, disable=disable)
+
+
+def show_return(bar: "tqdm[Any]", progress: pb.Progress) -> None:
+    if progress.recent.episodes:
+        bar.set_postfix_str(f"return {progress.recent.mean_return:.4g}", refresh=False)
+
+
+class Session:
+    """A handle on a session. The session itself lives on the server, and outlasts this."""
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._connection = connection
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"Session({self.name!r})"
+
+    def describe(self) -> pb.Session:
+        """Its config, spaces and progress."""
+        return self._connection.call("GetSession", pb.GetSessionRequest(name=self.name), pb.Session)
+
+    def progress(self) -> pb.Progress:
+        return self.describe().progress
+
+    def pause(self) -> pb.Progress:
+        request = pb.PauseSessionRequest(name=self.name)
+        return self._connection.call("PauseSession", request, pb.Session).progress
+
+    def resume(
+        self, *, steps: int | None = None, episodes: int | None = None, until_solved: bool = False
+    ) -> pb.Progress:
+        """Let it run on, to a new target if one is given. Counts are totals since it began."""
+        target = pb.Target(steps=steps, episodes=episodes, solved=until_solved)
+        given = steps is not None or episodes is not None or until_solved
+        request = pb.ResumeSessionRequest(name=self.name, target=target if given else None)
+        return self._connection.call("ResumeSession", request, pb.Session).progress
+
+    def wait(self, *, progress: bool | None = None) -> pb.Progress:
+        """Return when it has reached its target, or raise the reason why it failed."""
+        latest = pb.Progress()
+        with progress_bar(progress, self.name, None) as bar:
+            for report in self.metrics():
+                latest = report.progress
+                bar.total = latest.target.steps or None
+                show_return(bar, latest)
+                bar.update(latest.steps - bar.n)
+        if latest.state != pb.Progress.STATE_FINISHED:
+            raise QuarryError(f"session {self.name} did not finish: {latest.error or 'deleted'}")
+        return latest
+
+    def evaluate(
+        self, episodes: int = 100, *, seed: int | None = None, env_options: Options | None = None
+    ) -> Score:
+        """Greedy episodes in its hosted environment. Training is not changed by them."""
+        env = self.describe().config.env if env_options else ""
+        options, files = environment_options(self._connection, env, env_options)
+        config = pb.EvaluationConfig(
+            episodes=episodes, seed=seed, env_options=options, env_files=files
+        )
+        request = pb.EvaluateSessionRequest(name=self.name, config=config)
+        return Score.from_message(self._connection.call("EvaluateSession", request, pb.Score))
+
+    def render(self, copy: int = 0) -> NDArray[np.uint8]:
+        request = pb.DrawSessionRequest(name=self.name, copy=copy)
+        return paint(self._connection.call("DrawSession", request, pb.Scene))
+
+    def metrics(self, interval: float = 0.1) -> Iterator[pb.WatchMetricsResponse]:
+        """Its progress, and each point of its learning curve once, until it stops for good."""
+        request = pb.WatchMetricsRequest(name=self.name, interval_seconds=interval)
+        seen = -1
+        for report in self._connection.follow("WatchMetrics", request, pb.WatchMetricsResponse):
+            # After a lost link, the curve comes again from its start.
+            del report.curve[: sum(point.steps <= seen for point in report.curve)]
+            if report.curve:
+                seen = report.curve[-1].steps
+            yield report
+
+    def transitions(
+        self, seat: str | None = None, *, sampled: bool = False
+    ) -> Iterator[Transitions]:
+        """A seat's transitions from now on, in read-only batches, until the session finishes.
+
+        None is lost or repeated, even across a lost link: the session waits for a slow reader. A
+        `sampled` stream skips instead. The watch is in place when this returns.
+        """
+        session = self.describe()
+        index = find_seat(session, seat)
+        codecs = seat_codecs(session, session.spec.seats[index])
+        info_names = [column.name for column in session.spec.info]
+        responses = self._watch(pb.WatchTransitionsRequest(name=self.name, sampled=sampled))
+        next(responses, None)
+        return (
+            unpack_transitions(response, index, codecs, info_names)
+            for response in responses
+            if response.transitions.count
+        )
+
+    def checkpoint(self, id: str = "") -> pb.Checkpoint:
+        """Have the server keep a checkpoint. When this returns, it would survive a power cut."""
+        request = pb.SaveCheckpointRequest(session=self.name, id=id)
+        self.describe()  # Waits for the link, since the save cannot be repeated.
+        return self._connection.call_once("SaveCheckpoint", request, pb.Checkpoint)
+
+    def save(self, path: FilePath) -> Path:
+        """Write it, as it stands, to a local file."""
+        return Checkpoints(self._connection).download(f"sessions/{self.name}", path)
+
+    def delete(self) -> None:
+        """Delete it and its checkpoints."""
+        request = pb.DeleteSessionRequest(name=self.name)
+        self._connection.delete("DeleteSession", request, pb.DeleteSessionResponse)
+
+    def _watch(
+        self, request: pb.WatchTransitionsRequest
+    ) -> Generator[pb.WatchTransitionsResponse, None, None]:
+        method = "WatchTransitions"
+        for response in self._connection.follow(method, request, pb.WatchTransitionsResponse):
+            if not request.sampled:
+                request.epoch, request.from_step_number = response.epoch, response.next_step_number
+            yield response
+
+
+def create_session(connection: Connection, request: pb.CreateSessionRequest) -> pb.Session:
+    request.request_id = secrets.token_hex(16)
+    return connection.call("CreateSession", request, pb.Session)
+
+
+def find_seat(session: pb.Session, seat: str | None) -> int:
+    """The index of the named seat, or of the first that has no default player."""
+    seats = session.spec.seats
+    for index, spec in enumerate(seats):
+        if spec.name == seat or (seat is None and not spec.default_player):
+            return index
+    names = ", ".join(spec.name for spec in seats)
+    raise NotFoundError(f"session {session.name} has no seat {seat!r}; its seats are {names}")
