@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/spec.h"
+#include "core/state.h"
+#include "core/transition.h"
+
+namespace quarry {
+
+// Copies of transitions, in the order in which they were added.
+class TransitionLog {
+ public:
+  explicit TransitionLog(const SeatSpec& seat);
+
+  static size_t BytesPerTransition(const SeatSpec& seat);
+
+  int size() const { return static_cast<int>(rewards_.size()); }
+  // Valid until the log changes.
+  Transition operator[](int index) const;
+  // The observation before and the observation after each transition, row after row.
+  std::span<const float> observations() const { return observations_; }
+
+  void Add(const Transition& transition);
+  // Adds every transition of a log for the same seat.
+  void Append(const TransitionLog& other);
+  void Clear();
+
+  void Archive(StateArchive archive, size_t max_size);
+
+ private:
+  size_t observation_width_, action_width_, mask_width_;
+  std::vector<float> observations_, actions_, rewards_;
+  std::vector<uint8_t> masks_, flags_;
+};
+
+}  // namespace quarry
