@@ -1,1 +1,1 @@
-quarry_library(envs SELF_REGISTERING LINKS quarry::core)
+quarry_library(envs SELF_REGISTERING LINKS quarry::core quarry::fuzzy quarry::text)
