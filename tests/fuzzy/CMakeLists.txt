@@ -1,0 +1,1 @@
+quarry_test(fuzzy LINKS quarry::fuzzy)

@@ -1,0 +1,1 @@
+quarry_test(text LINKS quarry::text)
