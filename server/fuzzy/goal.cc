@@ -1,7 +1,5 @@
 #include "fuzzy/goal.h"
 
-#include <set>
-
 #include "absl/strings/str_join.h"
 
 namespace quarry::fuzzy {
@@ -14,19 +12,9 @@ double Clause::Degree(double x) const {
 
 absl::StatusOr<Goal> Goal::Compile(absl::string_view text, const EnvironmentSpec& spec, int seat) {
   QUARRY_ASSIGN_OR_RETURN(const Program program, Parse(text));
-  const absl::StatusOr<Program> given = Parse(spec.goal_declarations, kMaxDeclarationBytes);
-  QUARRY_RETURN_IF_ERROR(WithContext(given.status(), "the environment's declarations"));
-  Vocabulary vocabulary(spec.seats[seat].observation, spec.info);
-  vocabulary.Declare(given->declarations);
-  vocabulary.Declare(program.declarations);
-
-  // A slip in the user's own declarations is reported even if no clause uses them.
-  std::set<std::string> checked;
-  for (const Declaration& declaration : program.declarations) {
-    const auto* term = std::get_if<TermDeclaration>(&declaration);
-    const Name& name = term ? term->variable : std::get<VariableDeclaration>(declaration).name;
-    if (checked.insert(name.text).second) QUARRY_RETURN_IF_ERROR(vocabulary.Find(name).status());
-  }
+  QUARRY_ASSIGN_OR_RETURN(const Vocabulary vocabulary,
+                          Vocabulary::Create(spec.seats[seat].observation, spec.info,
+                                             spec.goal_declarations, program.declarations));
   return Compile(program, vocabulary);
 }
 

@@ -131,8 +131,9 @@ absl::StatusOr<std::vector<Token>> Tokenize(absl::string_view text) {
 }
 
 std::string Spelling(absl::string_view name) {
-  constexpr std::array kKeywords = {"is",   "and",    "or",   "not",      "with",      "near",
-                                    "very", "within", "term", "somewhat", "extremely", "var"};
+  constexpr std::array kKeywords = {"is",        "and",  "or",     "not",  "with",
+                                    "near",      "very", "within", "term", "somewhat",
+                                    "extremely", "var",  "if",     "then"};
   const auto tokens = Tokenize(name);
   const bool plain =
       tokens.ok() && tokens->front().kind == Token::Kind::kWord && tokens->front().text == name &&

@@ -24,10 +24,7 @@ class Parser {
   explicit Parser(std::vector<Token> tokens) : tokens_(std::move(tokens)) {}
 
   absl::StatusOr<Program> ParseProgram() && {
-    while ((Sees("var") || Sees("term")) && !Sees("is", 1)) {
-      QUARRY_RETURN_IF_ERROR(Accept("var") ? ParseVariable() : ParseTerm());
-      QUARRY_RETURN_IF_ERROR(Expect(";"));
-    }
+    QUARRY_RETURN_IF_ERROR(ParseDeclarations());
     if (Peek().kind != TokenKind::kEnd) {
       QUARRY_ASSIGN_OR_RETURN(program_.goal, ParseOr(0));
       if (!Accept(";")) Accept(".");
@@ -40,6 +37,25 @@ class Parser {
     }
     program_.end = Peek().at;
     return std::move(program_);
+  }
+
+  absl::StatusOr<RuleListSyntax> ParseRules() && {
+    constexpr char kForm[] = "a rule reads \"if velocity is low then left;\"";
+    QUARRY_RETURN_IF_ERROR(ParseDeclarations());
+    RuleListSyntax list{.declarations = std::exchange(program_, {}).declarations};
+    do {
+      if (list.rules.size() == kMaxRules) {
+        return ErrorAt(Peek().at, "a list may have at most ", kMaxRules, " rules");
+      }
+      QUARRY_RETURN_IF_ERROR(Expect("if", kForm));
+      QUARRY_ASSIGN_OR_RETURN(program_.goal, ParseOr(0));
+      QUARRY_RETURN_IF_ERROR(Expect("then", kForm));
+      QUARRY_ASSIGN_OR_RETURN(Name action, ParseName("an action", kForm));
+      list.rules.push_back({std::exchange(program_, {}), std::move(action)});
+      // The word "if" is enough to part two rules.
+      Accept(";");
+    } while (Peek().kind != TokenKind::kEnd);
+    return list;
   }
 
  private:
@@ -109,6 +125,14 @@ class Parser {
     return tokens_[next_++].number;
   }
 
+  absl::Status ParseDeclarations() {
+    while ((Sees("var") || Sees("term")) && !Sees("is", 1)) {
+      QUARRY_RETURN_IF_ERROR(Accept("var") ? ParseVariable() : ParseTerm());
+      QUARRY_RETURN_IF_ERROR(Expect(";"));
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status ParseVariable() {
     constexpr char kForm[] = "declare it as in \"var x = obs.position in -1 .. 1;\"";
     VariableDeclaration variable;
@@ -135,7 +159,9 @@ class Parser {
       QUARRY_ASSIGN_OR_RETURN(variable.bounds, ParseBounds());
     }
     if (Accept("partition")) QUARRY_RETURN_IF_ERROR(ParsePartition(variable));
-    if (!Sees(";")) return Expected("\";\"", {"in", "partition"}, "it ends each declaration");
+    variable.optional = Accept("optional");
+    if (!Sees(";"))
+      return Expected("\";\"", {"in", "partition", "optional"}, "it ends each declaration");
     program_.declarations.emplace_back(std::move(variable));
     return absl::OkStatus();
   }
@@ -288,7 +314,7 @@ class Parser {
     }
     const std::vector<std::string> hedges(kHedgeNames.begin(), kHedgeNames.end());
     if (SeesName() && SeesName(1) && !Sees("and", 1) && !Sees("or", 1) && !Sees("with", 1) &&
-        !Sees("is", 2) && !Sees("is", 3)) {
+        !Sees("then", 1) && !Sees("is", 2) && !Sees("is", 3)) {
       return Expected("a hedge", hedges, "the hedges are very, somewhat, extremely and not");
     }
     QUARRY_ASSIGN_OR_RETURN(clause.term, ParseName("a term", "try low, medium, high or near 0"));
@@ -300,14 +326,24 @@ class Parser {
   Program program_;
 };
 
-}  // namespace
-
-absl::StatusOr<Program> Parse(absl::string_view text, size_t max_bytes) {
+absl::StatusOr<Parser> ParserOf(absl::string_view text, size_t max_bytes) {
   if (text.size() > max_bytes) {
     return InvalidArgument("the text has ", text.size(), " bytes; the limit is ", max_bytes);
   }
   QUARRY_ASSIGN_OR_RETURN(std::vector<Token> tokens, Tokenize(text));
-  return Parser(std::move(tokens)).ParseProgram();
+  return Parser(std::move(tokens));
+}
+
+}  // namespace
+
+absl::StatusOr<Program> Parse(absl::string_view text, size_t max_bytes) {
+  QUARRY_ASSIGN_OR_RETURN(Parser parser, ParserOf(text, max_bytes));
+  return std::move(parser).ParseProgram();
+}
+
+absl::StatusOr<RuleListSyntax> ParseRuleList(absl::string_view text) {
+  QUARRY_ASSIGN_OR_RETURN(Parser parser, ParserOf(text, kMaxDeclarationBytes));
+  return std::move(parser).ParseRules();
 }
 
 }  // namespace quarry::fuzzy

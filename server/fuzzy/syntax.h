@@ -18,6 +18,7 @@ inline constexpr int kMaxNesting = 32;
 inline constexpr int kMaxClauses = 256;
 inline constexpr int kMaxHedges = 8;
 inline constexpr int kMaxPeaks = 64;
+inline constexpr int kMaxRules = 256;
 
 struct Name {
   std::string text;
@@ -41,6 +42,7 @@ struct VariableDeclaration {
   // A partition is a count of even terms, or named peaks.
   int even_terms = 0;
   std::vector<NamedPeak> peaks;
+  bool optional = false;
 };
 
 struct TermDeclaration {
@@ -80,5 +82,20 @@ struct Program {
 };
 
 absl::StatusOr<Program> Parse(absl::string_view text, size_t max_bytes = kMaxGoalBytes);
+
+// "if CONDITION then ACTION;"
+struct RuleSyntax {
+  // Declares nothing.
+  Program condition;
+  Name action;
+};
+
+struct RuleListSyntax {
+  std::vector<Declaration> declarations;
+  std::vector<RuleSyntax> rules;
+};
+
+// Declarations, then at least one rule.
+absl::StatusOr<RuleListSyntax> ParseRuleList(absl::string_view text);
 
 }  // namespace quarry::fuzzy

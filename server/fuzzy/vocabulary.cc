@@ -75,6 +75,23 @@ Vocabulary::Vocabulary(Space observation, Space info)
   }
 }
 
+absl::StatusOr<Vocabulary> Vocabulary::Create(Space observation, Space info,
+                                              absl::string_view given,
+                                              std::span<const Declaration> own) {
+  const absl::StatusOr<Program> program = Parse(given, kMaxDeclarationBytes);
+  QUARRY_RETURN_IF_ERROR(WithContext(program.status(), "the environment's declarations"));
+  Vocabulary vocabulary(std::move(observation), std::move(info));
+  vocabulary.Declare(program->declarations);
+  vocabulary.Declare(own);
+  std::set<std::string> checked;
+  for (const Declaration& declaration : own) {
+    const auto* term = std::get_if<TermDeclaration>(&declaration);
+    const Name& name = term ? term->variable : std::get<VariableDeclaration>(declaration).name;
+    if (checked.insert(name.text).second) QUARRY_RETURN_IF_ERROR(vocabulary.Find(name).status());
+  }
+  return vocabulary;
+}
+
 void Vocabulary::Declare(std::span<const Declaration> declarations) {
   for (const Declaration& declaration : declarations) {
     if (const auto* term = std::get_if<TermDeclaration>(&declaration)) {
@@ -99,6 +116,16 @@ std::optional<int> Vocabulary::FindDimension(Source source, absl::string_view na
   return std::nullopt;
 }
 
+std::vector<std::string> Vocabulary::VariableNames() const {
+  std::set<std::string> names;
+  for (const auto& [folded, entry] : entries_) {
+    if (entry.variable) names.insert(entry.variable->name.text);
+  }
+  for (const Dimension& dimension : observation_) names.insert(dimension.name);
+  for (const Dimension& dimension : info_) names.insert(dimension.name);
+  return {names.begin(), names.end()};
+}
+
 absl::StatusOr<VariableDeclaration> Vocabulary::ImplicitDeclaration(const Name& name) const {
   const std::optional<int> observed = FindDimension(Source::kObservation, name.text);
   const std::optional<int> reported = FindDimension(Source::kInfo, name.text);
@@ -113,14 +140,7 @@ absl::StatusOr<VariableDeclaration> Vocabulary::ImplicitDeclaration(const Name& 
     return VariableDeclaration{
         .name = {space(source)[index].name, name.at}, .source = source, .index = index};
   }
-  std::set<std::string> names;
-  for (const auto& [folded, entry] : entries_) {
-    if (entry.variable) names.insert(entry.variable->name.text);
-  }
-  for (const Dimension& dimension : observation_) names.insert(dimension.name);
-  for (const Dimension& dimension : info_) names.insert(dimension.name);
-  const std::vector<std::string> choices(names.begin(), names.end());
-  return ErrorAt(name.at, UnknownName("variable", name.text, choices).message());
+  return ErrorAt(name.at, UnknownName("variable", name.text, VariableNames()).message());
 }
 
 absl::StatusOr<Variable> Vocabulary::Build(const VariableDeclaration& declaration) const {
@@ -139,6 +159,7 @@ absl::StatusOr<Variable> Vocabulary::Build(const VariableDeclaration& declaratio
   }
   Variable variable{declaration.name.text, declaration.source, *index, dimensions[*index]};
   variable.bounds = declaration.bounds ? declaration.bounds : BoundsOf(variable.dimension);
+  variable.optional = declaration.optional;
   if (declaration.even_terms > 0) {
     QUARRY_RETURN_IF_ERROR(RequireRange(variable, declaration.name.at, ""));
     variable.partition =
@@ -147,9 +168,8 @@ absl::StatusOr<Variable> Vocabulary::Build(const VariableDeclaration& declaratio
     variable.partition = PartitionAt(declaration.peaks);
   }
   if (const auto entry = entries_.find(FoldedName(variable.name)); entry != entries_.end()) {
-    variable.own_terms.assign(entry->second.terms.rbegin(), entry->second.terms.rend());
+    variable.terms.assign(entry->second.terms.rbegin(), entry->second.terms.rend());
   }
-  variable.terms = variable.own_terms;
   variable.terms.insert(variable.terms.end(), variable.partition.begin(), variable.partition.end());
   AddAutomaticTerms(variable, declaration.even_terms > 0);
   return variable;

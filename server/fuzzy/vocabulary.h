@@ -20,10 +20,10 @@ struct Variable {
   Dimension dimension;
   // Unset where the dimension has none and none are declared.
   std::optional<Bounds> bounds;
+  // Learners that label the state leave it out, unless the goal names it.
+  bool optional = false;
   // Empty unless one is declared.
   Partition partition;
-  // The terms that `term` declares for it.
-  std::vector<Term> own_terms;
   // All that a clause may name. Where names repeat, the first counts.
   std::vector<Term> terms;
 
@@ -37,12 +37,20 @@ class Vocabulary {
  public:
   Vocabulary(Space observation, Space info);
 
+  // Holds the environment's declarations and then the user's own, which are checked even if no
+  // clause will use them.
+  static absl::StatusOr<Vocabulary> Create(Space observation, Space info, absl::string_view given,
+                                           std::span<const Declaration> own);
+
   // Later declarations replace earlier ones. Nothing is checked until a variable is looked up, so
   // an environment may declare variables that only some seats have.
   void Declare(std::span<const Declaration> declarations);
 
   // A declared variable, or else the dimension of that name.
   absl::StatusOr<Variable> Find(const Name& name) const;
+
+  // Every name that Find knows, in order.
+  std::vector<std::string> VariableNames() const;
 
   // A variable for each dimension of the observation: the last declared on it, if any.
   std::vector<Variable> ObservedVariables() const;
