@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/random.h"
+#include "core/state.h"
+
+namespace quarry::fuzzy_qmap {
+
+// How much the learner strays from its best policy: by short bursts of one random action, and by a
+// bonus for novelty. Both calm down, on a clock that starts once rewards have been seen to differ.
+class Exploration {
+ public:
+  // Calming begins after `steps` steps on that clock.
+  Exploration(int actions, int64_t steps) : actions_(actions), calm_after_(steps) {}
+
+  void SetCopies(int copies);
+  void EndBurst(int copy) { steps_left_[copy] = 0; }
+
+  // The action of the copy's burst, which may start here, or nothing if it should act on the map.
+  std::optional<int> Burst(int copy, std::span<const uint8_t> mask, bool must_start,
+                           Random& random);
+
+  // Counts one step that the learner chose.
+  void Tick() { clock_ += tick_; }
+  // FitSettings::bonus.
+  float bonus() const;
+
+  void Archive(StateArchive archive);
+
+ private:
+  // From 1 down to 0.
+  double restlessness() const;
+
+  int actions_;
+  double calm_after_;
+  double tick_ = 1;
+  double clock_ = 0;
+  // By copy.
+  std::vector<uint8_t> steps_left_;
+  std::vector<uint16_t> burst_action_;
+};
+
+}  // namespace quarry::fuzzy_qmap
