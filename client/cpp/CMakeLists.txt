@@ -1,0 +1,2 @@
+quarry_library(client COLD LINKS quarry::core quarry::stubs quarry::text)
+target_include_directories(quarry_client PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
