@@ -18,7 +18,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
                     -Wno-unused-parameter -Wno-restrict -ffp-contract=off -fno-math-errno)
 add_link_options(LINKER:--as-needed)
 # CPUs that stop at SSSE3 or SSE4 take the portable target, which spares a copy of every kernel.
-add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
+# Arm takes NEON, because the kernels keep vectors in structs, which SVE's cannot be.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
+else()
+  add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+endif()
 
 if(QUARRY_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")

@@ -54,7 +54,7 @@ struct LearnerSetup {
   // The stream for draws that belong to no copy, such as initial weights.
   Random random;
   int copies = 1;
-  // The seat's goal with the environment's declarations in front, or "".
+  // The environment's declarations, a line break, and the seat's goal if it has one.
   std::string goal;
 };
 

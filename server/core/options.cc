@@ -116,8 +116,7 @@ absl::StatusOr<Options> Options::Parse(std::span<const OptionSpec> specs,
                                        const OptionValues& given) {
   Options options;
   for (const auto& [typed_name, typed_value] : given) {
-    const std::string name = absl::StrReplaceAll(
-        absl::AsciiStrToLower(absl::StripAsciiWhitespace(typed_name)), {{"-", "_"}});
+    const std::string name = CanonicalName(typed_name);
     const auto spec = std::ranges::find(specs, name, &OptionSpec::name);
     if (spec == specs.end()) {
       std::vector<std::string> names;
@@ -129,6 +128,11 @@ absl::StatusOr<Options> Options::Parse(std::span<const OptionSpec> specs,
   }
   for (const OptionSpec& spec : specs) options.values_.try_emplace(spec.name, spec.default_value);
   return options;
+}
+
+std::string Options::CanonicalName(absl::string_view typed) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(absl::StripAsciiWhitespace(typed)),
+                             {{"-", "_"}});
 }
 
 double Options::Real(absl::string_view name) const {

@@ -49,6 +49,8 @@ class Options {
   static absl::StatusOr<Options> Parse(std::span<const OptionSpec> specs,
                                        const OptionValues& given);
 
+  static std::string CanonicalName(absl::string_view typed);
+
   int64_t Integer(absl::string_view name) const { return static_cast<int64_t>(Real(name)); }
   double Real(absl::string_view name) const;
   bool Flag(absl::string_view name) const { return Text(name) == "true"; }

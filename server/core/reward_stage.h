@@ -14,6 +14,9 @@ class RewardStage {
   // Writes the seat's `reward` and `degree` for every live copy, from the rest of the record.
   // An error refuses the step.
   virtual absl::Status Apply(int seat, StepRecord& step) = 0;
+
+  // Whether only the degree of an episode's last step matters.
+  virtual bool judges_outcome_only() const { return false; }
 };
 
 }  // namespace quarry

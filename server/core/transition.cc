@@ -9,6 +9,18 @@ Frame::Frame(const EnvironmentSpec& spec, int copies) : info(copies, spec.info.s
   }
 }
 
+void Frame::CopyRows(const Frame& source, int from, int to, int count) {
+  const auto copy = [=](const auto& rows, auto& into) {
+    if (rows.width() > 0)
+      std::copy_n(rows[from].data(), rows[from].size() * count, into[to].data());
+  };
+  for (size_t seat = 0; seat < seats.size(); ++seat) {
+    copy(source.seats[seat].observation, seats[seat].observation);
+    copy(source.seats[seat].mask, seats[seat].mask);
+  }
+  copy(source.info, info);
+}
+
 StepRecord::StepRecord(const EnvironmentSpec& spec, int copies)
     : before(spec, copies),
       after(spec, copies),

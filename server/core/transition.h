@@ -46,6 +46,9 @@ struct Frame {
   Frame() = default;
   Frame(const EnvironmentSpec& spec, int copies);
 
+  // Takes `count` copies of `source`, starting at `from`, as its own from `to` on.
+  void CopyRows(const Frame& source, int from, int to, int count = 1);
+
   std::vector<SeatFrame> seats;
   Table<float> info;
 };

@@ -14,8 +14,6 @@ namespace quarry {
 inline constexpr char kRemotePlayer[] = "remote";
 inline constexpr char kRandomPlayer[] = "random";
 inline constexpr int kMaxCopies = 65536;
-// For an observation, an action or the info of the client's own environment.
-inline constexpr int kMaxDimensions = 1024;
 
 struct SizeLimits {
   // A session that might need more is refused before anything is allocated.
@@ -46,8 +44,12 @@ struct SessionParts {
 
 absl::StatusOr<SessionParts> BuildParts(const v1::SessionConfig& config, const SizeLimits& limits);
 
-// Refuses a number of copies that is out of range, or that would take a built session past its
-// memory limit.
-absl::Status CheckCopies(const Blueprint& blueprint, int copies);
+// The same blueprint for another number of copies of the client's environment.
+absl::StatusOr<Blueprint> WithCopies(Blueprint blueprint, int copies);
+
+// The stage for a seat's goal over records of `spec`, or null if the player has no goal.
+absl::StatusOr<std::unique_ptr<RewardStage>> BuildGoal(const v1::Player& player,
+                                                       const EnvironmentSpec& spec, int seat,
+                                                       int copies);
 
 }  // namespace quarry

@@ -11,6 +11,6 @@ v1::EnvironmentSpec ToProto(const EnvironmentSpec& spec);
 v1::Scene ToProto(const Scene& scene);
 
 // Checks nothing.
-EnvironmentSpec FromProto(const v1::EnvironmentSpec& spec);
+EnvironmentSpec FromProto(const v1::EnvironmentSpec& message);
 
 }  // namespace quarry

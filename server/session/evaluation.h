@@ -37,6 +37,7 @@ class Evaluation {
   int episodes_;
   uint64_t seed_;
   int started_ = 0;
+  int64_t missed_deadlines_ = 0;
   bool wave_started_ = false;
 };
 

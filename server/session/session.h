@@ -34,6 +34,7 @@ class Session {
   // The config with every default filled in, and an entry in `seats` for every seat.
   const v1::SessionConfig& config() const { return blueprint_.config; }
   const EnvironmentSpec& spec() const { return blueprint_.spec; }
+  const SizeLimits& limits() const { return blueprint_.limits; }
   // The most bytes that the session may come to hold.
   size_t memory_estimate() const { return blueprint_.memory_estimate; }
   int copies() const { return record_.copies(); }
@@ -62,9 +63,15 @@ class Session {
   const StepRecord& record() const { return record_; }
   // The copies whose episodes that step ended, in order.
   std::span<const int> ended() const { return ended_; }
+  // Whether those copies have already started anew.
+  bool restarts_at_once() const { return config().restart() == v1::RESTART_SAME_STEP; }
   // How many copies will play the next step.
   int live_copies() const { return live_copies_; }
 
+  // Null unless the seat learns.
+  Learner* learner(int seat) { return seats_[seat].learner.get(); }
+  // The seat's player, with its options, goal and seed.
+  const v1::Player& player(int seat) const { return config().seats().at(spec().seats[seat].name); }
   // The seat's latest greedy policy. Null for a remote seat.
   std::shared_ptr<const Policy> Freeze(int seat) const;
   // Has `policy` play the seat from now on.
@@ -83,6 +90,8 @@ class Session {
   absl::Status Step(const RangeRunner& run_ranges = {});
 
   absl::Status Reset(const v1::Reset& request);
+  // Drops the copy's episode. Under RESTART_MANUAL it then sits out until it is reset.
+  void SitOut(int copy) { SetLive(copy, false); }
   // Starts an episode in one copy from a chosen observation, if the environment can.
   bool Place(int copy, std::span<const float> observation);
 
@@ -94,38 +103,35 @@ class Session {
   absl::Status Conclude(const v1::Outcome& outcome);
   bool awaits_outcome() const { return awaits_outcome_; }
 
-  // Has the seat's learner observe recorded transitions. They do not count as steps.
-  absl::Status Teach(int seat, const v1::Transitions& transitions);
-
   // Between steps only. With the client's environment, a loaded session awaits Begin.
   void Archive(StateArchive archive);
-  // Only the seat's learner, which is left with no episode in progress.
-  absl::Status LoadLearner(int seat, const State& state, absl::string_view stored_seat,
-                           int stored_copies);
+  // Loads only a learner, from a session that had as many copies.
+  absl::Status LoadLearner(int seat, const State& state, absl::string_view stored_seat);
 
  private:
-  // A seat with neither a learner nor a policy is remote.
-  struct Seat {
-    std::unique_ptr<Learner> learner;
-    std::shared_ptr<const Policy> policy;
-    std::unique_ptr<RewardStage> goal;
+  struct Seat : SeatParts {
     // One stream for each copy, for a hosted player.
     std::vector<Random> random;
     bool submitted = false;
   };
 
-  explicit Session(Blueprint blueprint);
+  explicit Session(SessionParts parts);
 
   void Allocate(int copies);
+  void SeedPlayer(int seat);
+  // Notes which copies play this step, and has the hosted players choose for them.
+  void ChooseActions();
   void ApplyDefaultActions(int seat);
   void StepEnvironment(CopyRange range);
-  absl::Status Reward();
-  void Learn();
-  void FindEnded();
-  void StartEpisode(int copy);
+  void RestartEndedCopies();
+  absl::Status ReadOutcome(const v1::Outcome& outcome);
+  void IgnoreIdleCopies();
+  absl::Status ApplyGoals();
+  // Counts and learns from the step in the record, and notes which copies play the next.
+  void FinishStep();
+  // Also forgets the score of the copy's episode so far.
+  void SetLive(int copy, bool live);
   void AbandonEpisode(int copy);
-  template <typename Start>
-  void RestartCopies(const Start& start);
 
   Blueprint blueprint_;
   std::unique_ptr<Environment> environment_;
@@ -136,9 +142,11 @@ class Session {
   // Which copies play the next step.
   Column<uint8_t> live_;
   int live_copies_ = 0;
+  // The copies that sat out the last step, and those whose episodes it ended.
+  std::vector<int> idle_;
   std::vector<int> ended_;
-  // The options of the last reset are not kept for restarts, as in Gymnasium.
-  StartOptions default_start_;
+  // The last actions that the client's environment said it applied.
+  Table<float> applied_;
   EpisodeTally tally_;
   int64_t step_number_ = 0;
   int64_t steps_ = 0;

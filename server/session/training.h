@@ -52,8 +52,14 @@ class Training {
   void AddSeconds(double seconds) { seconds_ += seconds; }
 
   const std::vector<v1::CurvePoint>& curve() const { return curve_; }
+  // Without a last point whose check is still being made.
+  std::span<const v1::CurvePoint> settled_curve() const {
+    return std::span(curve_).first(curve_.size() - check_due_);
+  }
   // Everything but what only a server knows: the state, the epoch and who holds the seats.
   v1::Progress progress() const;
+  // Brings an earlier progress() up to date, which is cheaper.
+  void Report(v1::Progress& progress) const;
 
   // Fails if a learner's state is no longer finite.
   absl::StatusOr<Snapshot> Save();
@@ -66,7 +72,8 @@ class Training {
   void AddPoint();
   bool wants_checks() const;
   absl::Status AdvanceCheck();
-  absl::Status RecordCheck(const v1::Score& score, bool complete);
+  // Works out from the curve when the task was solved and the best score. Returns the best point.
+  const v1::CurvePoint* ReviewCurve();
   void Archive(StateArchive archive);
 
   std::unique_ptr<Session> session_;
@@ -78,6 +85,7 @@ class Training {
   std::unique_ptr<Check> check_;
   std::optional<int64_t> solved_at_step_;
   std::optional<int64_t> sustained_at_step_;
+  std::optional<v1::Score> best_score_;
   std::shared_ptr<const Snapshot> best_;
   double seconds_ = 0;
 };

@@ -1,0 +1,115 @@
+// A session whose outcomes come from a hosted environment.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "session/packed.h"
+#include "session/session.h"
+
+namespace quarry {
+namespace {
+
+// Keeps a start state, and whatever follows from it, finite.
+constexpr double kLargestStartOption = 1e6;
+
+const StartOptions kDefaultStart;
+
+}  // namespace
+
+absl::Status Session::SubmitActions(int seat, absl::string_view packed) {
+  if (!is_remote(seat) || seats_[seat].submitted) {
+    return FailedPrecondition("seat ", spec().seats[seat].name, " has its actions for this step");
+  }
+  QUARRY_RETURN_IF_ERROR(
+      UnpackActions("action", spec().seats[seat].action, packed, record_.seats[seat].action));
+  seats_[seat].submitted = true;
+  return absl::OkStatus();
+}
+
+absl::Status Session::Step(const RangeRunner& run_ranges) {
+  if (!environment_) return FailedPrecondition("only the client can step its own environment");
+  for (int seat = 0; seat < seat_count(); ++seat) {
+    if (!is_remote(seat)) continue;
+    const bool missed = !std::exchange(seats_[seat].submitted, false);
+    if (missed) ApplyDefaultActions(seat);
+    record_.seats[seat].substituted.Fill(missed);
+  }
+  ChooseActions();
+  std::swap(record_.before, frame_);
+  if (run_ranges && copies() > kCopyPadding) {
+    run_ranges(copies(), [this](CopyRange range) { StepEnvironment(range); });
+  } else {
+    StepEnvironment({0, copies()});
+  }
+  IgnoreIdleCopies();
+  QUARRY_RETURN_IF_ERROR(ApplyGoals());
+  FinishStep();
+  RestartEndedCopies();
+  return absl::OkStatus();
+}
+
+void Session::StepEnvironment(CopyRange range) {
+  for (SeatStep& step : record_.seats) {
+    std::fill(&step.verdict[range.begin], step.verdict.data() + range.end, Verdict::kUnknown);
+  }
+  environment_->Step(range, environment_random_, record_);
+  tally_.Truncate(record_, range);
+  frame_.CopyRows(record_.after, range.begin, range.begin, range.end - range.begin);
+}
+
+void Session::RestartEndedCopies() {
+  const auto restart = [this](int copy) {
+    environment_->Reset(copy, environment_random_[copy], kDefaultStart, frame_);
+  };
+  if (restarts_at_once()) std::ranges::for_each(ended_, restart);
+  for (const int copy : idle_) {
+    if (live_[copy]) {
+      restart(copy);
+    } else {
+      frame_.CopyRows(record_.before, copy, copy);
+    }
+  }
+}
+
+absl::Status Session::Reset(const v1::Reset& request) {
+  if (!environment_) return FailedPrecondition("only the client can reset its own environment");
+  std::vector<int> chosen(request.copies().begin(), request.copies().end());
+  if (chosen.empty()) {
+    chosen.resize(copies());
+    std::iota(chosen.begin(), chosen.end(), 0);
+  }
+  const auto check_copy = [this](int copy) {
+    if (copy >= 0 && copy < copies()) return absl::OkStatus();
+    return InvalidArgument("there is no copy ", copy, " to reset; choose 0 to ", copies() - 1);
+  };
+  for (const int copy : chosen) QUARRY_RETURN_IF_ERROR(check_copy(copy));
+  for (const auto& [copy, seed] : request.seeds()) QUARRY_RETURN_IF_ERROR(check_copy(copy));
+  const StartOptions options{{request.options().begin(), request.options().end()}};
+  for (const auto& [name, value] : options.values) {
+    if (!(std::abs(value) <= kLargestStartOption)) {
+      return InvalidArgument("reset option ", Quoted(name), " is ", value,
+                             "; choose a number from ", -kLargestStartOption, " to ",
+                             kLargestStartOption);
+    }
+  }
+  QUARRY_RETURN_IF_ERROR(environment_->CheckStart(options));
+
+  for (const int copy : chosen) {
+    if (const auto seed = request.seeds().find(copy); seed != request.seeds().end()) {
+      environment_random_[copy] = Random(seed->second);
+    } else if (request.has_seed()) {
+      environment_random_[copy] = Random(request.seed() + copy);
+    }
+    environment_->Reset(copy, environment_random_[copy], options, frame_);
+    AbandonEpisode(copy);
+  }
+  return absl::OkStatus();
+}
+
+bool Session::Place(int copy, std::span<const float> observation) {
+  if (!environment_ || !environment_->Place(copy, observation, frame_)) return false;
+  AbandonEpisode(copy);
+  return true;
+}
+
+}  // namespace quarry
