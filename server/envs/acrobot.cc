@@ -62,6 +62,7 @@ void StepAcrobots(ControlBuffers buffers, CopyRange copies) {
     const Flags high_enough = tip_height > All(1);
     lanes.SetState(end.angle1, end.angle2, end.spin1, end.spin2);
     lanes.SetObservation(first.cos, first.sin, second.cos, second.sin, end.spin1, end.spin2);
+    lanes.SetInfo(tip_height);
     lanes.SetReward(hn::IfThenZeroElse(high_enough, All(-1)));
     lanes.SetEnding(high_enough, Verdict::kSuccess);
   }
@@ -113,6 +114,7 @@ class Acrobot final : public ControlTask {
                                    Symmetric("angular_velocity_1", "rad/s", kMaxSpin1),
                                    Symmetric("angular_velocity_2", "rad/s", kMaxSpin2)},
                    .action = {Dimension::Choice("torque", {"negative", "none", "positive"})}}},
+        .info = {Symmetric("height", "m", 2)},
         .step_limit = StepLimit(options),
         .verdict_at_step_limit = Verdict::kFailure,
         .solved_return = -100};
@@ -131,6 +133,10 @@ class Acrobot final : public ControlTask {
       observation[2 * link + 1] = static_cast<float>(std::sin(state[link]));
       observation[4 + link] = static_cast<float>(state[2 + link]);
     }
+  }
+
+  double Info(const Variables& state) const override {
+    return -std::cos(state[0]) - std::cos(state[0] + state[1]);
   }
 
   Variables Infer(std::span<const float> seen) const override {

@@ -60,6 +60,7 @@ ControlBuffers ControlTask::Buffers(StepRecord& step) {
           .action = seat.action.data(),
           .live = step.live.data(),
           .observation = step.after.seats[0].observation.data(),
+          .info = step.after.info.data(),
           .reward = seat.native_reward.data(),
           .terminated = step.terminated.data(),
           .verdict = reinterpret_cast<uint8_t*>(seat.verdict.data())};
@@ -68,6 +69,7 @@ ControlBuffers ControlTask::Buffers(StepRecord& step) {
 void ControlTask::Put(int copy, const Variables& state, Frame& frame) {
   for (int i = 0; i < variables_; ++i) state_[i * stride_ + copy] = state[i];
   Observe(state, frame.seats[0].observation[copy]);
+  for (float& info : frame.info[copy]) info = static_cast<float>(Info(state));
 }
 
 Dimension Symmetric(std::string name, std::string unit, double limit) {

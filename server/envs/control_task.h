@@ -28,6 +28,7 @@ struct ControlBuffers {
   const float* action;
   const uint8_t* live;
   float* observation;
+  float* info;
   float* reward;
   uint8_t* terminated;
   uint8_t* verdict;
@@ -66,6 +67,8 @@ class ControlTask : public Environment {
   // Unless these two are overridden, the observation is the state.
   virtual void Observe(const Variables& state, std::span<float> observation) const;
   virtual Variables Infer(std::span<const float> observation) const;
+  // The value of the one info column, for a task that has one.
+  virtual double Info(const Variables& state) const { return 0; }
 
   Variables StateOf(int copy) const;
   ControlBuffers Buffers(StepRecord& step);

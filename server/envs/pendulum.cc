@@ -30,6 +30,7 @@ void StepPendulums(ControlBuffers buffers, CopyRange copies, double gravity) {
     const auto [sin, cos] = SinCosOf(angle);
     lanes.SetState(angle, spin);
     lanes.SetObservation(cos, sin, spin);
+    lanes.SetInfo(WrapAngle(angle));
     lanes.SetEnding(hn::FirstN(Doubles(), 0), Verdict::kUnknown);
   }
 }
@@ -80,6 +81,7 @@ class Pendulum final : public ControlTask {
     return {.seats = {{.observation = {Symmetric("cos_angle", "", 1), Symmetric("sin_angle", "", 1),
                                        Symmetric("angular_velocity", "rad/s", kMaxSpin)},
                        .action = {Symmetric("torque", "N m", 2)}}},
+            .info = {Symmetric("angle", "rad", kPi)},
             .step_limit = StepLimit(options),
             .solved_return = -200};
   }
@@ -94,6 +96,8 @@ class Pendulum final : public ControlTask {
     observation[1] = static_cast<float>(std::sin(state[0]));
     observation[2] = static_cast<float>(state[1]);
   }
+
+  double Info(const Variables& state) const override { return std::remainder(state[0], 2 * kPi); }
 
   Variables Infer(std::span<const float> seen) const override {
     return {std::atan2(double{seen[1]}, seen[0]), seen[2]};

@@ -123,6 +123,10 @@ class CopyLanes {
     }
   }
 
+  HWY_INLINE void SetInfo(Reals info) const {
+    hn::StoreU(hn::DemoteTo(Floats(), info), Floats(), buffers_.info + copy_);
+  }
+
   HWY_INLINE void SetReward(Reals reward) const {
     hn::StoreU(hn::DemoteTo(Floats(), reward), Floats(), buffers_.reward + copy_);
   }
