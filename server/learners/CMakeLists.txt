@@ -1,1 +1,1 @@
-quarry_library(learners SELF_REGISTERING LINKS quarry::core quarry::fuzzy Eigen3::Eigen)
+quarry_library(learners SELF_REGISTERING LINKS quarry::core quarry::fuzzy absl::flat_hash_map Eigen3::Eigen)

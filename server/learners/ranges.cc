@@ -74,6 +74,13 @@ absl::StatusOr<Space> WithGivenRanges(Space space, const Options& options) {
   return space;
 }
 
+absl::Status CheckDimensions(const Space& observation, int most) {
+  if (std::ssize(observation) <= most) return absl::OkStatus();
+  return InvalidArgument("the observation has ", observation.size(),
+                         " dimensions, and this learner takes at most ", most,
+                         "; pass a few features instead");
+}
+
 bool HasUsableRange(const Dimension& dimension) {
   return IsUsableBound(dimension.low) && IsUsableBound(dimension.high);
 }

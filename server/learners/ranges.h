@@ -27,6 +27,9 @@ OptionSpec RangesOption();
 // The space with the bounds that the option gives. A whole dimension that it names becomes real.
 absl::StatusOr<Space> WithGivenRanges(Space space, const Options& options);
 
+// Refuses an observation with more dimensions than a learner can use.
+absl::Status CheckDimensions(const Space& observation, int most);
+
 // False for infinite bounds, and for those so wide that they only stand in for infinity.
 bool HasUsableRange(const Dimension& dimension);
 
