@@ -71,6 +71,16 @@ def server(start_server):
     return start_server()
 
 
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    """One server for a whole file, for many small tests that cannot disturb each other."""
+    from processes import Command, Server
+
+    server = Server(Command(tmp_path_factory.mktemp("shared"), []))
+    with contextlib.closing(server):
+        yield server.start()
+
+
 @pytest.fixture
 def q(server):
     """A `quarry_rl` client of `server`."""

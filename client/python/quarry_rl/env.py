@@ -77,7 +77,7 @@ class Env(gymnasium.Env[Any, Any]):
         seat, stream = self._seat, self._stream
         before = stream.latest
         try:
-            result = seat.read_outcome(stream.act(seat.actions.pack_actions(action)).outcomes[0])
+            result = seat.read_outcome(stream.step(seat.actions.pack_actions(action)))
         except InterruptedEpisodeError:
             observation, info = seat.read_view(next_view(before))
             result = observation, 0.0, False, True, info | {"interrupted": True}

@@ -128,6 +128,13 @@ class SeatStream:
         self.latest = response
         return response
 
+    def step(self, actions: bytes) -> pb.Outcome:
+        """`act` for the only player of a session, to whom any other turn is an interruption."""
+        response = self.act(actions)
+        if response.views:
+            raise InterruptedEpisodeError("an evaluation has moved the environment")
+        return response.outcomes[0]
+
     def reset(
         self,
         seed: int | Sequence[int | None] | None = None,

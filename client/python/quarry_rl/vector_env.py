@@ -98,7 +98,7 @@ class VectorEnv(BaseVectorEnv[Any, Any, NDArray[Any]]):
             return self._standstill(stream.view(), truncated=False)
         before = stream.latest
         try:
-            outcome = stream.act(packed).outcomes[0]
+            outcome = stream.step(packed)
         except InterruptedEpisodeError:
             return self._interrupt(next_view(before))
 
