@@ -1,0 +1,143 @@
+#include "analysis/trained_seat.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "session/evaluation.h"
+#include "session/packed.h"
+
+namespace quarry {
+namespace {
+
+constexpr int kVisitEpisodes = 50;
+
+// Keeps a uniform sample of a stream whose length is not known.
+void Offer(StateSample& sample, int most, int64_t& offered, const Situation& situation,
+           Random& random) {
+  const int row = ++offered <= most ? sample.size() : random.Below(offered);
+  if (row < most) sample.Put(row, situation);
+}
+
+}  // namespace
+
+void StateSample::Put(int row, const Situation& situation) {
+  const size_t rows = std::max(size(), row + 1);
+  observations_.resize(rows * width_);
+  masks_.resize(rows * mask_width_);
+  std::ranges::copy(situation.observation, observations_.begin() + row * width_);
+  std::fill_n(masks_.begin() + row * mask_width_, mask_width_, 1);
+  std::ranges::copy(situation.mask, masks_.begin() + row * mask_width_);
+}
+
+absl::StatusOr<TrainedSeat> TrainedSeat::Load(const Snapshot& snapshot, absl::string_view seat,
+                                              const SizeLimits& limits) {
+  QUARRY_ASSIGN_OR_RETURN(std::unique_ptr<Training> training, Training::Restore(snapshot, limits));
+  QUARRY_ASSIGN_OR_RETURN(const int index, training->session().FindHostedSeat(seat));
+  TrainedSeat trained(std::move(training), index);
+  if (trained.policy_->menu() != nullptr) return trained;
+  return FailedPrecondition("seat ", trained.spec().name, " is played by ", trained.learner(),
+                            ", which has learned nothing; choose a seat with a learner");
+}
+
+TrainedSeat::TrainedSeat(std::unique_ptr<Training> training, int index)
+    : training_(std::move(training)), index_(index), policy_(training_->session().Freeze(index)) {}
+
+int TrainedSeat::Choice(const Situation& situation) const {
+  Random random;
+  std::vector<float> action(spec().action.size());
+  policy_->Act(situation, random, action);
+  return menu().Nearest(action);
+}
+
+std::vector<uint8_t> TrainedSeat::MaskAt(std::span<const float> observation) {
+  if (!spec().masked || index_ != 0 || session().environment() == nullptr ||
+      !CheckInside("centre", spec().observation, observation).ok() ||
+      !training_->session().Place(0, observation)) {
+    return {};
+  }
+  const std::span<const uint8_t> mask = session().frame().seats[index_].mask[0];
+  return {mask.begin(), mask.end()};
+}
+
+absl::StatusOr<v1::Score> TrainedSeat::Play(const std::shared_ptr<const Policy>& player,
+                                            const v1::EvaluationConfig& config) const {
+  QUARRY_ASSIGN_OR_RETURN(const auto evaluation,
+                          Evaluation::Create(session(), config, session().limits()));
+  if (player) evaluation->session().Install(index_, player);
+  while (!evaluation->done()) QUARRY_RETURN_IF_ERROR(evaluation->Step());
+  return evaluation->score();
+}
+
+absl::StatusOr<StateSample> TrainedSeat::Visit(const std::shared_ptr<const Policy>& player,
+                                               uint64_t seed, int most) const {
+  Random random = Random::Stream(seed, "visit");
+  StateSample sample(spec());
+  int64_t offered = 0;
+  if (!playable()) {
+    for (int row = 0; row < given_.copies(); ++row) {
+      Offer(sample, most, offered, {given_[row], {}}, random);
+    }
+    if (sample.size() == 0) sample = SampleAmongCentres(random, most);
+    if (sample.size() > 0) return sample;
+    return FailedPrecondition(learner(), " has no centres to draw states around, and the server ",
+                              "cannot play its environment; give observations from your own");
+  }
+  v1::EvaluationConfig config;
+  config.set_episodes(kVisitEpisodes);
+  config.set_seed(seed);
+  QUARRY_ASSIGN_OR_RETURN(const auto evaluation,
+                          Evaluation::Create(session(), config, session().limits()));
+  if (player) evaluation->session().Install(index_, player);
+  while (!evaluation->done()) {
+    QUARRY_RETURN_IF_ERROR(evaluation->Step());
+    const StepRecord& step = evaluation->session().record();
+    for (int copy = 0; copy < step.copies(); ++copy) {
+      if (step.live[copy]) Offer(sample, most, offered, step.before.seats[index_][copy], random);
+    }
+  }
+  return sample;
+}
+
+// Each point lies up to a third of the way from one centre to another, both drawn by their use.
+StateSample TrainedSeat::SampleAmongCentres(Random& random, int count) const {
+  StateSample sample(spec());
+  const std::vector<Unit> units = policy_->Units();
+  std::vector<double> totals;
+  for (const Unit& unit : units)
+    totals.push_back((totals.empty() ? 0 : totals.back()) + unit.usage);
+  const auto draw = [&]() -> const std::vector<float>& {
+    return units[std::ranges::lower_bound(totals, random.Uniform() * totals.back()) -
+                 totals.begin()]
+        .centre;
+  };
+  while (!units.empty() && sample.size() < count) {
+    std::vector<float> point = draw();
+    const std::vector<float>& other = draw();
+    const auto share = static_cast<float>(random.Uniform() / 3);
+    for (size_t i = 0; i < point.size(); ++i) {
+      point[i] = std::lerp(point[i], other[i], share);
+      if (spec().observation[i].whole) point[i] = std::round(point[i]);
+    }
+    sample.Put(sample.size(), {point, {}});
+  }
+  return sample;
+}
+
+absl::Status TrainedSeat::GiveObservations(absl::string_view packed) {
+  QUARRY_ASSIGN_OR_RETURN(given_, ReadObservations(spec(), packed));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Table<float>> ReadObservations(const SeatSpec& seat, absl::string_view packed) {
+  const size_t row_bytes = seat.observation.size() * sizeof(float);
+  const size_t count = (packed.size() + row_bytes - 1) / row_bytes;
+  if (count > kMaxCopies)
+    return InvalidArgument("there are ", count, " observations; send at most ", kMaxCopies);
+  Table<float> rows(count, seat.observation.size());
+  if (!packed.empty()) {
+    QUARRY_RETURN_IF_ERROR(UnpackNumbers("observation", seat.observation, packed, rows));
+  }
+  return rows;
+}
+
+}  // namespace quarry

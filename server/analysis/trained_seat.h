@@ -1,0 +1,83 @@
+// One seat of a checkpoint, loaded so that its policy can be read, played and compared with others.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "session/training.h"
+
+namespace quarry {
+
+// Situations met in play, row after row.
+class StateSample {
+ public:
+  explicit StateSample(const SeatSpec& seat)
+      : width_(seat.observation.size()), mask_width_(seat.mask_width()) {}
+
+  int size() const { return static_cast<int>(observations_.size() / width_); }
+  Situation operator[](int row) const {
+    return {std::span(observations_).subspan(row * width_, width_),
+            std::span(masks_).subspan(row * mask_width_, mask_width_)};
+  }
+
+  // Writes over a row, or adds one if `row` is size(). An empty mask allows every action.
+  void Put(int row, const Situation& situation);
+
+ private:
+  size_t width_;
+  size_t mask_width_;
+  std::vector<float> observations_;
+  std::vector<uint8_t> masks_;
+};
+
+// Not thread-safe.
+class TrainedSeat {
+ public:
+  // An empty `seat` is the first with a learner.
+  static absl::StatusOr<TrainedSeat> Load(const Snapshot& snapshot, absl::string_view seat = "",
+                                          const SizeLimits& limits = {});
+
+  const Session& session() const { return training_->session(); }
+  int index() const { return index_; }
+  const SeatSpec& spec() const { return session().spec().seats[index_]; }
+  const std::string& learner() const { return session().config().seats().at(spec().name).name(); }
+  const Policy& policy() const { return *policy_; }
+  // Never null: a policy without one is refused by Load.
+  const ActionMenu& menu() const { return *policy_->menu(); }
+
+  // The entry of the menu that the policy takes.
+  int Choice(const Situation& situation) const;
+  // The mask at an observation where the environment can tell it; else empty.
+  std::vector<uint8_t> MaskAt(std::span<const float> observation);
+
+  // Whether episodes can be played here, with no client.
+  bool playable() const { return session().environment() && !session().has_remote_seat(); }
+
+  // Has `player` take the seat, or the seat's own policy if that is null.
+  absl::StatusOr<v1::Score> Play(const std::shared_ptr<const Policy>& player,
+                                 const v1::EvaluationConfig& config) const;
+
+  // Up to `most` states that `player` meets. Where nothing can be played they are those given
+  // below, or else points among the map's centres.
+  absl::StatusOr<StateSample> Visit(const std::shared_ptr<const Policy>& player, uint64_t seed,
+                                    int most) const;
+
+  // Observations that a client met in its own environment, as packed float32 rows.
+  absl::Status GiveObservations(absl::string_view packed);
+
+ private:
+  TrainedSeat(std::unique_ptr<Training> training, int index);
+
+  StateSample SampleAmongCentres(Random& random, int count) const;
+
+  std::unique_ptr<Training> training_;
+  int index_;
+  std::shared_ptr<const Policy> policy_;
+  Table<float> given_;
+};
+
+// Packed float32 rows from a client, checked against the seat's observation.
+absl::StatusOr<Table<float>> ReadObservations(const SeatSpec& seat, absl::string_view packed);
+
+}  // namespace quarry
