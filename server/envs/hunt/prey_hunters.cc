@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/environment.h"
+#include "envs/drawing.h"
 #include "envs/hunt/scripts.h"
 #include "envs/hunt/settings.h"
 
@@ -80,15 +81,10 @@ class PreyHunters final : public Environment {
     for (int seat = 0; seat <= hunters_; ++seat) {
       const auto [x, y] = agents_[copy][seat].position;
       const bool is_prey = seat == hunters_;
-      scene.shapes.push_back({
-          .points = {{static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F}},
-          .size = 0.45F,
-          .colour = is_prey ? 0xD55E00U : 0x0072B2U,
-          .label = settings_.SeatName(seat),
-          .glyph = is_prey     ? '@'
-                   : seat < 10 ? static_cast<char>('0' + seat)
-                               : 'H',
-      });
+      const char glyph = is_prey ? '@' : seat < 10 ? static_cast<char>('0' + seat) : 'H';
+      scene.shapes.push_back(drawing::Disc(
+          drawing::At(x + 0.5, y + 0.5), 0.45F,
+          {settings_.SeatName(seat), is_prey ? drawing::kRed : drawing::kBlue, glyph}));
     }
     return scene;
   }
