@@ -159,12 +159,6 @@ absl::StatusOr<std::unique_ptr<Learner>> Create(const LearnerSetup& setup) {
   });
 }
 
-OptionSpec OptimisticStart() {
-  OptionSpec option = InitialValueOption();
-  option.default_value = "1";
-  return option;
-}
-
 const bool kRegistered = Learners::Add({
     .name = "modular-q",
     .help = "Q-learning on one table of bins, consulted once for each interchangeable block of the "
@@ -177,7 +171,7 @@ const bool kRegistered = Learners::Add({
          ChoiceOption("binning", {"even", "clip"},
                       "For whole dimensions: bins of equal width, or one for each of the values "
                       "nearest zero"),
-         AlphaOption(0.05), SpillOption(0.6), OptimisticStart()},
+         AlphaOption(0.05), SpillOption(0.6), StartingValueOption(1)},
         ValueLearnerOptions({.gamma = 0.9,
                              .lambda = 0.4,
                              .replay = 4,

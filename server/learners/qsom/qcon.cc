@@ -112,7 +112,7 @@ const bool kRegistered = Learners::Add({
          RealOption("alpha", 0.02, 0, 1, "The learning rate of the output weights"),
          RealOption("hidden_rate", 16, 0, 1000, "That of the hidden weights, as a multiple"),
          RealOption("initial_spread", 0.5, 0, 100, "Hidden weights start uniform within this of 0"),
-         SpillOption(0), InitialValueOption()},
+         SpillOption(0), StartingValueOption(0)},
         ValueLearnerOptions({.gamma = 0.8,
                              .lambda = 0.4,
                              .replay = 4,

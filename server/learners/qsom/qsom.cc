@@ -22,17 +22,18 @@
 namespace quarry::qsom {
 namespace {
 
-// Offsets and context vary less than the constant 1 does, so their rates are raised by these.
-constexpr float kOffsetGain = 4;
+// Offsets and context vary less than the constant 1 does, so their rates are raised. Offsets are
+// smaller on a larger lattice.
+constexpr float kOffsetGainPerSide = 0.5F;
 constexpr float kContextGain = 16;
 
 int RoundUp(size_t count, int multiple) {
   return static_cast<int>((count + multiple - 1) / multiple * multiple);
 }
 
-Consequents ShapeFor(const Modules& modules, size_t actions) {
+Layout LayoutFor(const Modules& modules, size_t actions) {
   return {RoundUp(1 + modules.width() + modules.block_width(), kRowPadding),
-          RoundUp(1 + actions, kRowsAtOnce)};
+          RoundUp(1 + actions, kRowsAtOnce), static_cast<int>(actions), modules.count()};
 }
 
 struct Layer {
@@ -41,40 +42,45 @@ struct Layer {
   Centres prototypes;
   // Its neurons are numbered from here in the tables that both layers share.
   int first_unit;
-  // By input.
-  std::vector<float> rates;
 };
 
-// For each neuron, those that share in its corrections.
-struct Sharing {
-  std::vector<Share> shares;
-  std::vector<size_t> starts = {0};
+struct Share {
+  int32_t unit;
+  float weight;
+};
 
-  std::span<const Share> operator[](int unit) const {
-    return {shares.data() + starts[unit], shares.data() + starts[unit + 1]};
+// For each neuron of the fine lattice, the neighbours that share in its corrections.
+using Sharing = std::vector<std::vector<Share>>;
+
+Sharing SharingOn(const Lattice& lattice, float width) {
+  Sharing sharing(lattice.size());
+  for (int winner = 0; winner < lattice.size(); ++winner) {
+    lattice.ForNeighbourhood(winner, width, [&](int unit, float weight) {
+      if (unit != winner) sharing[winner].push_back({unit, weight});
+    });
   }
-};
+  return sharing;
+}
 
 class Qsom final : public ValueFunction {
  public:
   Qsom(const RangedSetup& setup, Random& random)
       : modules_(setup.seat),
         cube_(setup.seat.observation),
-        actions_(setup.menu.size()),
-        shape_(ShapeFor(modules_, actions_)),
-        spill_(static_cast<float>(setup.options.Real("spill"))) {
+        layout_(LayoutFor(modules_, setup.menu.size())),
+        spill_(static_cast<float>(setup.options.Real("spill"))),
+        sharing_steps_(setup.options.Integer("sharing_steps")) {
     const Options& options = setup.options;
-    auto sharing = std::make_shared<Sharing>();
-    AddLayer(options, options.Integer("size"), options.Real("alpha"), options.Real("value_sigma"),
-             *sharing, random);
+    AddLayer(options, options.Integer("size"), options.Real("alpha"), random);
     if (const int64_t side = options.Integer("coarse_size"); side > 0) {
-      AddLayer(options, side, options.Real("coarse_alpha"), 0, *sharing, random);
+      AddLayer(options, side, options.Real("coarse_alpha"), random);
     }
-    sharing_ = std::move(sharing);
+    sharing_ = std::make_shared<const Sharing>(
+        SharingOn(layers_[0].lattice, static_cast<float>(options.Real("sharing_sigma"))));
     usage_.resize(layers_[0].lattice.size());
-    weights_.resize(units_ * shape_.neuron_size());
+    weights_.resize(units_ * layout_.neuron_size());
     for (size_t unit = 0; unit < usage_.size(); ++unit) {
-      weights_[unit * shape_.neuron_size()] = static_cast<float>(options.Real("initial_value"));
+      weights_[unit * layout_.neuron_size()] = static_cast<float>(options.Real("initial_value"));
     }
     PlaceAnchors();
   }
@@ -85,28 +91,27 @@ class Qsom final : public ValueFunction {
   void Read(std::span<const float> observation, Reading& reading) const override {
     const int count = modules_.count();
     reading.units.resize(layers_.size() * count);
-    reading.inputs.resize((reading.units.size() + count) * shape_.width);
-    float* points = &reading.inputs[reading.units.size() * shape_.width];
+    reading.inputs.resize((reading.units.size() + count) * layout_.width);
+    float* points = &reading.inputs[reading.units.size() * layout_.width];
     WritePoints(observation, points);
     int32_t* winners = reading.units.data();
     for (const Layer& layer : layers_) {
-      FindWinners(layer.prototypes, points + 1, count, shape_.width, modules_.shared_width(),
+      FindWinners(layer.prototypes, points + 1, count, layout_.width, modules_.shared_width(),
                   winners);
       for (int module = 0; module < count; ++module) *winners++ += layer.first_unit;
     }
-    TakeOffsets(shape_.width, anchors_.data(), points, count, reading.units, reading.inputs.data());
+    TakeOffsets(layout_, anchors_.data(), points, reading);
   }
 
   void Values(const Reading& reading, std::span<float> values) const override {
-    SumConsequents(shape_, weights_.data(), reading.units, reading.inputs.data(),
-                   1 / static_cast<float>(modules_.count()), values);
+    SumConsequents(layout_, weights_.data(), reading, values.data());
   }
 
   // Kohonen's rule, for one module drawn at random.
   void Experience(const Reading& reading, int, float pace, Random& random) override {
     const int module = random.Below(modules_.count());
     const std::span<const float> point(
-        &reading.inputs[(reading.units.size() + module) * shape_.width + 1], modules_.width());
+        &reading.inputs[(reading.units.size() + module) * layout_.width + 1], modules_.width());
     ++usage_[reading.units[module]];
     const int32_t* winner = &reading.units[module];
     for (Layer& layer : layers_) {
@@ -122,20 +127,19 @@ class Qsom final : public ValueFunction {
   }
 
   void Correct(const Reading& reading, int action, float error, float pace) override {
-    const int count = modules_.count();
-    // No correction overshoots, however many modules have the same winner.
-    float sensitivity = 0;
-    for (size_t layer = 0; layer < layers_.size(); ++layer) {
-      sensitivity += Sensitivity(shape_.width, layers_[layer].rates.data(),
-                                 &reading.inputs[layer * count * shape_.width], count);
-    }
-    const float step = error * pace / std::max(1.0F, pace * sensitivity);
-    size_t row = 0;
-    for (const Layer& layer : layers_) {
-      for (int module = 0; module < count; ++module, ++row) {
-        CorrectConsequents(shape_, weights_.data(), (*sharing_)[reading.units[row]],
-                           &reading.inputs[row * shape_.width], layer.rates.data(), action,
-                           spill_ * step, (1 - spill_) * step);
+    const float step = CorrectConsequents(layout_, weights_.data(), reading, rates_.data(), action,
+                                          error, pace, spill_);
+    if (steps_ >= sharing_steps_) return;
+    // While the map is young, the constants of the winners' neighbours move too.
+    const float youth = 1 - static_cast<float>(steps_) / static_cast<float>(sharing_steps_);
+    const float to_all = youth * step * rates_[0] * spill_;
+    const float to_action = youth * step * rates_[0] * (1 - spill_);
+    const size_t neuron_size = layout_.neuron_size();
+    const int action_row = (1 + action) * layout_.width;
+    for (int module = 0; module < modules_.count(); ++module) {
+      for (const auto [unit, weight] : (*sharing_)[reading.units[module]]) {
+        weights_[unit * neuron_size] += weight * to_all;
+        weights_[unit * neuron_size + action_row] += weight * to_action;
       }
     }
   }
@@ -167,11 +171,11 @@ class Qsom final : public ValueFunction {
       out.centres = layer.prototypes.Rows();
       out.sharpness.assign(layer.lattice.size(), 1);
       for (int unit = 0; unit < layer.lattice.size(); ++unit) {
-        const float* common = &weights_[(layer.first_unit + unit) * shape_.neuron_size()];
-        for (int action = 0; action < actions_; ++action) {
+        const float* common = &weights_[(layer.first_unit + unit) * layout_.neuron_size()];
+        for (int action = 0; action < layout_.actions; ++action) {
           for (int i = 0; i <= modules_.width(); ++i) {
             (i == 0 ? out.values : out.slopes)
-                .push_back(common[i] + common[(1 + action) * shape_.width + i]);
+                .push_back(common[i] + common[(1 + action) * layout_.width + i]);
           }
         }
       }
@@ -193,30 +197,28 @@ class Qsom final : public ValueFunction {
   }
 
  private:
-  void AddLayer(const Options& options, int side, double alpha, double value_width,
-                Sharing& sharing, Random& random) {
+  void AddLayer(const Options& options, int side, double alpha, Random& random) {
     Layer layer = {Lattice(side, options), PullSchedule::From(options), Centres(modules_.width()),
-                   units_, std::vector<float>(shape_.width)};
+                   units_};
     // A smaller lattice needs a narrower pull, and each of its neurons is pulled more often.
     const auto scale = static_cast<float>(std::min(1.0, side / options.Real("size")));
     layer.schedule.first.width *= std::sqrt(scale);
     layer.schedule.last.rate *= scale;
 
-    layer.rates[0] = static_cast<float>(alpha);
     const auto slope_rate = static_cast<float>(alpha * options.Real("slopes"));
-    std::fill_n(&layer.rates[1], modules_.width(), kOffsetGain * slope_rate);
-    std::fill_n(layer.rates.begin() + 1 + modules_.width(), modules_.block_width(),
-                kContextGain * slope_rate);
+    const auto context_rate = static_cast<float>(alpha * options.Real("context"));
+    for (int module = 0; module < modules_.count(); ++module) {
+      rates_.push_back(static_cast<float>(alpha));
+      rates_.insert(rates_.end(), modules_.width(), kOffsetGainPerSide * side * slope_rate);
+      rates_.insert(rates_.end(), modules_.block_width(), kContextGain * context_rate);
+      rates_.resize(RoundUp(rates_.size(), kRowPadding));
+    }
 
     layer.prototypes.Grow(layer.lattice.size());
     for (int unit = 0; unit < layer.lattice.size(); ++unit) {
       for (int i = 0; i < modules_.width(); ++i) {
         layer.prototypes.at(unit, i) = static_cast<float>(random.Uniform());
       }
-      layer.lattice.ForNeighbourhood(unit, static_cast<float>(value_width), [&](int to, float by) {
-        sharing.shares.push_back({units_ + to, by});
-      });
-      sharing.starts.push_back(sharing.shares.size());
     }
     units_ += layer.lattice.size();
     layers_.push_back(std::move(layer));
@@ -230,7 +232,7 @@ class Qsom final : public ValueFunction {
       const int dimension = modules_.Dimension(module, i);
       return cube_.Scale(dimension, observation[dimension]);
     };
-    const auto at = [&](int module, int i) -> float& { return points[module * shape_.width + i]; };
+    const auto at = [&](int module, int i) -> float& { return points[module * layout_.width + i]; };
     for (int module = 0; module < count; ++module) at(module, 0) = 1;
     for (int i = 0; i < modules_.shared_width(); ++i) {
       const float value = scaled(0, i);
@@ -245,18 +247,18 @@ class Qsom final : public ValueFunction {
       }
     }
     // The reading may last have served a map of another shape.
-    for (int i = 1 + width + modules_.block_width(); i < shape_.width; ++i) {
+    for (int i = 1 + width + modules_.block_width(); i < layout_.width; ++i) {
       for (int module = 0; module < count; ++module) at(module, i) = 0;
     }
   }
 
   void PlaceAnchor(const Layer& layer, int unit) {
-    layer.prototypes.Get(unit,
-                         std::span(anchors_).subspan((layer.first_unit + unit) * shape_.width + 1));
+    layer.prototypes.Get(
+        unit, std::span(anchors_).subspan((layer.first_unit + unit) * layout_.width + 1));
   }
 
   void PlaceAnchors() {
-    anchors_.resize(static_cast<size_t>(units_) * shape_.width);
+    anchors_.resize(static_cast<size_t>(units_) * layout_.width);
     for (const Layer& layer : layers_) {
       for (int unit = 0; unit < layer.lattice.size(); ++unit) PlaceAnchor(layer, unit);
     }
@@ -264,9 +266,9 @@ class Qsom final : public ValueFunction {
 
   Modules modules_;
   UnitCube cube_;
-  int actions_;
-  Consequents shape_;
+  Layout layout_;
   float spill_;
+  int64_t sharing_steps_;
   // The fine one first.
   std::vector<Layer> layers_;
   int units_ = 0;
@@ -274,6 +276,8 @@ class Qsom final : public ValueFunction {
   // The prototypes again, each laid out as a point is.
   std::vector<float> anchors_;
   std::vector<float> weights_;
+  // Laid out as a reading's inputs are.
+  std::vector<float> rates_;
   std::vector<uint64_t> usage_;
   int64_t steps_ = 0;
 };
@@ -281,10 +285,10 @@ class Qsom final : public ValueFunction {
 size_t EstimateMemory(const LearnerSetup& setup) {
   const auto square = [](size_t side) { return side * side; };
   const Options& options = setup.options;
-  const Consequents shape = ShapeFor(Modules(setup.seat), MenuSize(setup));
-  const size_t shares = square(2 * Lattice::Reach(options.Real("value_sigma")) + 1);
+  const Layout shape = LayoutFor(Modules(setup.seat), MenuSize(setup));
+  const size_t shares = square(2 * Lattice::Reach(options.Real("sharing_sigma")) + 1);
   const size_t units = square(options.Integer("size")) + square(options.Integer("coarse_size"));
-  return ValueLearnerMemory(setup) + 6 * Modules(setup.seat).count() * shape.width * sizeof(float) +
+  return ValueLearnerMemory(setup) + 8 * shape.modules * shape.width * sizeof(float) +
          units * ((shape.neuron_size() + 2 * shape.width) * sizeof(float) +
                   2 * (shares + 2) * sizeof(Share));
 }
@@ -299,11 +303,14 @@ const bool kRegistered = Learners::Add({
                        "Neurons along each side of a second lattice, whose values are added"),
          RealOption("alpha", 0.025, 0, 1, "The learning rate of the values"),
          RealOption("coarse_alpha", 0.06, 0, 1, "The same, on the second lattice"),
-         RealOption("slopes", 0.7, 0, 1000,
-                    "The learning rate of the slopes, as a multiple; 0 for constant consequents"),
-         RealOption("value_sigma", 1, 0, 4,
+         RealOption("slopes", 1, 0, 1000,
+                    "The learning rate of the slopes on a neuron's own inputs, as a multiple"),
+         RealOption("context", 1, 0, 1000, "The same, for the slopes on the other blocks"),
+         RealOption("sharing_sigma", 1, 0, 4,
                     "How far along the lattice neighbours share in a winner's correction"),
-         SpillOption(0.6), InitialValueOption()},
+         IntegerOption("sharing_steps", 20'000, 0, 1'000'000'000'000,
+                       "Steps over which their share fades to nothing"),
+         SpillOption(0.6), StartingValueOption(0.2)},
         PullSchedule::Declare({{0.6F, 2}, {0.1F, 0.15F}, 1800}),
         ValueLearnerOptions({.gamma = 0.82,
                              .lambda = 0.4,

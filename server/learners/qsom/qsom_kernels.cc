@@ -40,10 +40,9 @@ HWY_INLINE void AddSquaredGap(const Pair& centres, float coordinate, Pair& sum) 
 // Searches for three points in one pass over the centres. A distance's last bits are replaced by
 // its centre's number, so a single integer minimum keeps both.
 HWY_INLINE void FindThree(const Centres& centres, const float* a, const float* b, const float* c,
-                          int shared, int32_t* winners) {
+                          int shared, int width, int32_t* winners) {
   const KeyLanes k;
   const int size = centres.size();
-  const int width = centres.width();
   const auto number_bits =
       static_cast<int32_t>(std::bit_ceil<uint32_t>(std::max(size, kBlock)) - 1);
   const Keys distance_bits = hn::Set(k, ~number_bits);
@@ -60,11 +59,13 @@ HWY_INLINE void FindThree(const Centres& centres, const float* a, const float* b
   for (int first = 0; first < size; first += kBlock, block += width * kBlock) {
     for (int lane = 0; lane < kBlock; lane += 2 * kLanes) {
       Pair sum_a = {hn::Zero(Lanes()), hn::Zero(Lanes())};
-      int i = 0;
-      for (; i < shared; ++i) AddSquaredGap(LoadPair(block + i * kBlock + lane), a[i], sum_a);
+#pragma GCC unroll 2
+      for (int i = 0; i < shared; ++i)
+        AddSquaredGap(LoadPair(block + i * kBlock + lane), a[i], sum_a);
       Pair sum_b = sum_a;
       Pair sum_c = sum_a;
-      for (; i < width; ++i) {
+#pragma GCC unroll 2
+      for (int i = shared; i < width; ++i) {
         const Pair coordinates = LoadPair(block + i * kBlock + lane);
         AddSquaredGap(coordinates, a[i], sum_a);
         AddSquaredGap(coordinates, b[i], sum_b);
@@ -90,39 +91,49 @@ void Find(const Centres& centres, const float* points, int count, int stride, in
   const auto point = [&](int i) { return points + std::min(i, count - 1) * stride; };
   for (int first = 0; first < count; first += 3) {
     int32_t found[3];
-    FindThree(centres, point(first), point(first + 1), point(first + 2), shared, found);
-    for (int i = 0; i < 3 && first + i < count; ++i) winners[first + i] = found[i];
+    const float *a = point(first), *b = point(first + 1), *c = point(first + 2);
+    if (shared == 2 && centres.width() == 4) {
+      // Points in a plane are common enough to get loops of a known length.
+      FindThree(centres, a, b, c, 2, 4, found);
+    } else {
+      FindThree(centres, a, b, c, shared, centres.width(), found);
+    }
+    winners[first] = found[0];
+    if (first + 1 < count) winners[first + 1] = found[1];
+    if (first + 2 < count) winners[first + 2] = found[2];
   }
 }
 
-void Offsets(int width, const float* anchors, const float* points, int count,
-             std::span<const int32_t> winners, float* inputs) {
+void Offsets(const Layout& layout, const float* anchors, const float* points, Reading& reading) {
   const Lanes d;
-  const float* point = points;
-  for (const ptrdiff_t winner : winners) {
-    for (int i = 0; i < width; i += kLanes) {
-      hn::StoreU(hn::LoadU(d, point + i) - hn::LoadU(d, anchors + winner * width + i), d,
-                 inputs + i);
+  const ptrdiff_t width = layout.width;
+  const float* const last_point = points + (layout.modules - 1) * width;
+  for (ptrdiff_t i = 0; i < width; i += kLanes) {
+    const float* point = points;
+    float* input = reading.inputs.data() + i;
+    for (const int32_t winner : reading.units) {
+      hn::StoreU(hn::LoadU(d, point + i) - hn::LoadU(d, anchors + winner * width + i), d, input);
+      input += width;
+      point = point == last_point ? points : point + width;
     }
-    inputs += width;
-    point = point + width == points + count * width ? points : point + width;
   }
 }
 
 HWY_INLINE float Total(Vector sum) { return hn::GetLane(hn::SumOfLanes(Lanes(), sum)); }
 
-void Sum(Consequents shape, const float* weights, std::span<const int32_t> winners,
-         const float* inputs, float scale, std::span<float> values) {
+void Sum(const Layout& layout, const float* weights, const Reading& reading, float* values) {
   const Lanes d;
-  const ptrdiff_t width = shape.width;
-  const int actions = static_cast<int>(values.size());
-  float common = 0;
+  const ptrdiff_t width = layout.width;
+  const size_t neuron_size = layout.neuron_size();
+  const int actions = layout.actions;
+  const float scale = 1 / static_cast<float>(layout.modules);
+  Vector common = hn::Zero(d);
   for (int row = 0; row <= actions; row += kRowsAtOnce) {
     Vector first = hn::Zero(d), second = first, third = first;
     for (ptrdiff_t i = 0; i < width; i += kLanes) {
-      const float* input = inputs + i;
-      for (const int32_t winner : winners) {
-        const float* rows = weights + winner * shape.neuron_size() + row * width + i;
+      const float* input = reading.inputs.data() + i;
+      for (const int32_t winner : reading.units) {
+        const float* rows = weights + winner * neuron_size + row * width + i;
         const Vector x = hn::LoadU(d, input);
         first = hn::MulAdd(x, hn::LoadU(d, rows), first);
         second = hn::MulAdd(x, hn::LoadU(d, rows + width), second);
@@ -130,41 +141,41 @@ void Sum(Consequents shape, const float* weights, std::span<const int32_t> winne
         input += width;
       }
     }
-    if (row == 0) common = Total(first);
-    if (row > 0) values[row - 1] = scale * (common + Total(first));
-    if (row < actions) values[row] = scale * (common + Total(second));
-    if (row + 1 < actions) values[row + 1] = scale * (common + Total(third));
+    if (row == 0) common = first;
+    if (row > 0) values[row - 1] = scale * Total(common + first);
+    if (row < actions) values[row] = scale * Total(common + second);
+    if (row + 1 < actions) values[row + 1] = scale * Total(common + third);
   }
 }
 
-float SumSquares(int width, const float* rates, const float* inputs, int count) {
+float Correct(const Layout& layout, float* weights, const Reading& reading, const float* rates,
+              int action, float error, float pace, float spill) {
   const Lanes d;
-  Vector sum = hn::Zero(d);
-  for (int i = 0; i < width; i += kLanes) {
-    for (ptrdiff_t row = 0; row < count; ++row) {
-      const Vector x = hn::LoadU(d, inputs + row * width + i);
-      sum = hn::MulAdd(x * hn::LoadU(d, rates + i), x, sum);
+  const ptrdiff_t width = layout.width;
+  const float* inputs = reading.inputs.data();
+  // Q moves by at most this times the step, even if every module has the same winner.
+  Vector sensitivity = hn::Zero(d);
+  for (ptrdiff_t i = 0; i < std::ssize(reading.units) * width; i += kLanes) {
+    const Vector x = hn::LoadU(d, inputs + i);
+    sensitivity = hn::MulAdd(x * hn::LoadU(d, rates + i), x, sensitivity);
+  }
+  const float step = error * pace / std::max(1.0F, pace * Total(sensitivity));
+  const Vector to_all = hn::Set(d, spill * step);
+  const Vector to_action = hn::Set(d, (1 - spill) * step);
+  const size_t neuron_size = layout.neuron_size();
+  const ptrdiff_t action_row = (1 + action) * width;
+  for (ptrdiff_t i = 0; i < width; i += kLanes) {
+    ptrdiff_t at = i;
+    for (const int32_t winner : reading.units) {
+      const Vector direction = hn::LoadU(d, inputs + at) * hn::LoadU(d, rates + at);
+      float* row = weights + winner * neuron_size + i;
+      hn::StoreU(hn::MulAdd(direction, to_all, hn::LoadU(d, row)), d, row);
+      row += action_row;
+      hn::StoreU(hn::MulAdd(direction, to_action, hn::LoadU(d, row)), d, row);
+      at += width;
     }
   }
-  return Total(sum);
-}
-
-void Correct(Consequents shape, float* weights, std::span<const Share> shares, const float* input,
-             const float* rates, int action, float to_all, float to_action) {
-  const Lanes d;
-  const size_t neuron_size = shape.neuron_size();
-  const ptrdiff_t action_row = (1 + action) * shape.width;
-  for (int i = 0; i < shape.width; i += kLanes) {
-    const Vector direction = hn::LoadU(d, input + i) * hn::LoadU(d, rates + i);
-    const Vector all = direction * hn::Set(d, to_all);
-    const Vector one = direction * hn::Set(d, to_action);
-    for (const Share& share : shares) {
-      float* row = weights + share.unit * neuron_size + i;
-      const Vector weight = hn::Set(d, share.weight);
-      hn::StoreU(hn::MulAdd(weight, all, hn::LoadU(d, row)), d, row);
-      hn::StoreU(hn::MulAdd(weight, one, hn::LoadU(d, row + action_row)), d, row + action_row);
-    }
-  }
+  return step;
 }
 
 }  // namespace
@@ -177,7 +188,6 @@ namespace quarry::qsom {
 HWY_EXPORT(Find);
 HWY_EXPORT(Offsets);
 HWY_EXPORT(Sum);
-HWY_EXPORT(SumSquares);
 HWY_EXPORT(Correct);
 
 void FindWinners(const Centres& centres, const float* points, int count, int stride, int shared,
@@ -185,24 +195,19 @@ void FindWinners(const Centres& centres, const float* points, int count, int str
   HWY_DYNAMIC_DISPATCH(Find)(centres, points, count, stride, shared, winners);
 }
 
-void TakeOffsets(int width, const float* anchors, const float* points, int count,
-                 std::span<const int32_t> winners, float* inputs) {
-  HWY_DYNAMIC_DISPATCH(Offsets)(width, anchors, points, count, winners, inputs);
+void TakeOffsets(const Layout& layout, const float* anchors, const float* points,
+                 Reading& reading) {
+  HWY_DYNAMIC_DISPATCH(Offsets)(layout, anchors, points, reading);
 }
 
-void SumConsequents(Consequents shape, const float* weights, std::span<const int32_t> winners,
-                    const float* inputs, float scale, std::span<float> values) {
-  HWY_DYNAMIC_DISPATCH(Sum)(shape, weights, winners, inputs, scale, values);
+void SumConsequents(const Layout& layout, const float* weights, const Reading& reading,
+                    float* values) {
+  HWY_DYNAMIC_DISPATCH(Sum)(layout, weights, reading, values);
 }
 
-float Sensitivity(int width, const float* rates, const float* inputs, int count) {
-  return HWY_DYNAMIC_DISPATCH(SumSquares)(width, rates, inputs, count);
-}
-
-void CorrectConsequents(Consequents shape, float* weights, std::span<const Share> shares,
-                        const float* input, const float* rates, int action, float to_all,
-                        float to_action) {
-  HWY_DYNAMIC_DISPATCH(Correct)(shape, weights, shares, input, rates, action, to_all, to_action);
+float CorrectConsequents(const Layout& layout, float* weights, const Reading& reading,
+                         const float* rates, int action, float error, float pace, float spill) {
+  return HWY_DYNAMIC_DISPATCH(Correct)(layout, weights, reading, rates, action, error, pace, spill);
 }
 
 }  // namespace quarry::qsom

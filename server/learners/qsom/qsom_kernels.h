@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "learners/centres.h"
+#include "learners/qsom/value_function.h"
 
 namespace quarry::qsom {
 
@@ -20,34 +20,28 @@ inline constexpr int kRowsAtOnce = 3;
 void FindWinners(const Centres& centres, const float* points, int count, int stride, int shared,
                  int32_t* winners);
 
-// Every neuron's linear consequents: a row that all actions share, then one for each action.
-struct Consequents {
+// Each neuron's linear consequents are a row of weights that all actions share, then a row for each
+// action. A reading has a winner, and a row of inputs, for each layer and module.
+struct Layout {
   int width;
   int rows;
+  int actions;
+  int modules;
 
   size_t neuron_size() const { return static_cast<size_t>(width) * rows; }
 };
 
-// For each winner i, inputs[i] = points[i % count] - anchors[winner].
-void TakeOffsets(int width, const float* anchors, const float* points, int count,
-                 std::span<const int32_t> winners, float* inputs);
+// Sets each winner's inputs to its module's point less the winner's anchor.
+void TakeOffsets(const Layout& layout, const float* anchors, const float* points, Reading& reading);
 
-// values[a] = scale * sum over i of (shared row + row a of winner i) . inputs[i]
-void SumConsequents(Consequents shape, const float* weights, std::span<const int32_t> winners,
-                    const float* inputs, float scale, std::span<float> values);
+// values[a] = the sum over winners of (shared row + row a) . inputs, divided by the modules.
+void SumConsequents(const Layout& layout, const float* weights, const Reading& reading,
+                    float* values);
 
-// One neuron that shares in a winner's correction.
-struct Share {
-  int32_t unit;
-  float weight;
-};
-
-// The sum over i of rates . inputs[i]^2.
-float Sensitivity(int width, const float* rates, const float* inputs, int count);
-
-// Adds weight * rates * input to two rows of each neuron, times `to_all` and `to_action`.
-void CorrectConsequents(Consequents shape, float* weights, std::span<const Share> shares,
-                        const float* input, const float* rates, int action, float to_all,
-                        float to_action);
+// Adds step * rates * inputs to each winner's weights: the share `spill` to the shared row, and the
+// rest to the action's. `rates` is laid out as the inputs are. The step is error * pace, or less if
+// that could overshoot, and is returned.
+float CorrectConsequents(const Layout& layout, float* weights, const Reading& reading,
+                         const float* rates, int action, float error, float pace, float spill);
 
 }  // namespace quarry::qsom

@@ -206,6 +206,12 @@ absl::StatusOr<std::unique_ptr<Learner>> CreateValueLearner(
   });
 }
 
+OptionSpec StartingValueOption(double default_value) {
+  OptionSpec option = InitialValueOption();
+  option.default_value = absl::StrCat(default_value);
+  return option;
+}
+
 OptionSpec SpillOption(double default_value) {
   return RealOption("spill", default_value, 0, 1,
                     "The share of each correction that the actions not taken also get");

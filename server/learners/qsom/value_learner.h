@@ -33,7 +33,8 @@ absl::StatusOr<std::unique_ptr<Learner>> CreateValueLearner(
     const LearnerSetup& setup,
     const std::function<std::unique_ptr<ValueFunction>(const RangedSetup&, Random&)>& make);
 
-// The option "spill".
+// The options "spill" and "initial_value".
 OptionSpec SpillOption(double default_value);
+OptionSpec StartingValueOption(double default_value);
 
 }  // namespace quarry
