@@ -27,6 +27,7 @@ class PlayLink {
     for (absl::Status status; !(status = Join(response)).ok();) {
       QUARRY_RETURN_IF_ERROR(reconnection.AwaitRetry(status));
     }
+    sequence_ = joined_.last_sequence();
     return absl::OkStatus();
   }
 
@@ -41,9 +42,11 @@ class PlayLink {
       do {
         QUARRY_RETURN_IF_ERROR(reconnection.AwaitRetry(status));
       } while (!(status = Join(response)).ok());
-      // The epoch tells of a restart even if the first answer after it was lost.
-      if (!joined_.resumed() || joined_.session().progress().epoch() != epoch) {
-        sequence_ = 0;
+      // These tell of a new beginning even if the first answer that announced it was lost.
+      const bool in_step =
+          joined_.last_sequence() >= sequence_ - 1 && joined_.session().progress().epoch() == epoch;
+      if (!joined_.resumed() || !in_step) {
+        sequence_ = joined_.last_sequence();
         return false;
       }
     }

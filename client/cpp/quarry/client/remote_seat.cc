@@ -71,7 +71,8 @@ absl::StatusOr<Played> RemoteSeat::SendActions() {
   const bool late = absl::IsAborted(refusal) && moved();
   if (!late) QUARRY_RETURN_IF_ERROR(refusal);
   TakeViews();
-  return late ? Played::kLate : Played::kApplied;
+  if (late) return Played::kLate;
+  return response_.outcomes().empty() ? Played::kSetAside : Played::kApplied;
 }
 
 absl::Status RemoteSeat::Reset(const v1::Reset& reset) {

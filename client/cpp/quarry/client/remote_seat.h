@@ -16,6 +16,9 @@ enum class Played : uint8_t {
   kApplied,
   // The step was played without them. There is no outcome; act on view().
   kLate,
+  // An evaluation began or ended first. There is no outcome; act on view(). Training asks for the
+  // same step again afterwards.
+  kSetAside,
   // The server was restarted or gave up on this client. outcome() truncates every episode, with no
   // reward and where it stood: no step was made, so there is nothing to learn from it.
   kInterrupted,

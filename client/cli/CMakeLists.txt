@@ -1,0 +1,15 @@
+find_package(yaml-cpp CONFIG REQUIRED)
+# Before 0.8 the target had no namespace.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+quarry_folder_sources(sources *.cc)
+add_executable(quarry ${sources})
+target_include_directories(quarry PRIVATE ${PROJECT_SOURCE_DIR}/client)
+target_compile_definitions(quarry PRIVATE QUARRY_VERSION="${PROJECT_VERSION}")
+# The work is done in the libraries, so build time matters more here than speed.
+target_compile_options(quarry PRIVATE -O0)
+target_link_libraries(quarry PRIVATE quarry::client quarry::session quarry::store quarry::text
+                                     CLI11::CLI11 nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp
+                                     absl::synchronization absl::time)
