@@ -83,13 +83,16 @@ absl::Status Evaluation::StartWave() {
   return absl::OkStatus();
 }
 
-absl::Status Evaluation::Step() {
+absl::Status Evaluation::StepWave() {
   for (int seat = 0; seat < session_->seat_count(); ++seat) {
     missed_deadlines_ += session_->awaits_actions_from(seat);
   }
-  QUARRY_RETURN_IF_ERROR(session_->Step());
-  wave_started_ = done() && started_ < episodes_;
-  return wave_started_ ? StartWave() : absl::OkStatus();
+  return session_->Step();
+}
+
+absl::Status Evaluation::Step() {
+  QUARRY_RETURN_IF_ERROR(StepWave());
+  return wave_done() && !done() ? StartWave() : absl::OkStatus();
 }
 
 v1::Score Evaluation::score() const {

@@ -20,9 +20,12 @@ class Evaluation {
 
   // Steps the session once, and starts the next wave if that ended this one.
   absl::Status Step();
-  // Whether the last Step started a wave, and so moved every copy.
-  bool wave_started() const { return wave_started_; }
-  bool done() const { return session_->live_copies() == 0; }
+  bool done() const { return wave_done() && started_ == episodes_; }
+
+  // The two halves of Step, for a caller that must see a wave's last outcomes.
+  absl::Status StepWave();
+  bool wave_done() const { return session_->live_copies() == 0; }
+  absl::Status StartWave();
 
   // Of the episodes that have ended.
   v1::Score score() const;
@@ -31,14 +34,11 @@ class Evaluation {
   Evaluation(std::unique_ptr<Session> session, int episodes, uint64_t seed)
       : session_(std::move(session)), episodes_(episodes), seed_(seed) {}
 
-  absl::Status StartWave();
-
   std::unique_ptr<Session> session_;
   int episodes_;
   uint64_t seed_;
   int started_ = 0;
   int64_t missed_deadlines_ = 0;
-  bool wave_started_ = false;
 };
 
 // Scores a session that has no remote seat, in one go.

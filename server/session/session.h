@@ -90,6 +90,7 @@ class Session {
   absl::Status Step(const RangeRunner& run_ranges = {});
 
   absl::Status Reset(const v1::Reset& request);
+  absl::StatusOr<Scene> Draw(int copy) const;
   // Drops the copy's episode. Under RESTART_MANUAL it then sits out until it is reset.
   void SitOut(int copy) { SetLive(copy, false); }
   // Starts an episode in one copy from a chosen observation, if the environment can.
@@ -101,6 +102,8 @@ class Session {
   // Has the hosted players choose; their actions are then in record().
   absl::Status Decide();
   absl::Status Conclude(const v1::Outcome& outcome);
+  // Takes no more outcomes until the next Begin.
+  void AwaitBegin() { begun_ = awaits_outcome_ = false; }
   bool awaits_outcome() const { return awaits_outcome_; }
 
   // Between steps only. With the client's environment, a loaded session awaits Begin.
@@ -122,6 +125,7 @@ class Session {
   // Notes which copies play this step, and has the hosted players choose for them.
   void ChooseActions();
   void ApplyDefaultActions(int seat);
+  absl::Status CheckCopy(int copy) const;
   void StepEnvironment(CopyRange range);
   void RestartEndedCopies();
   absl::Status ReadOutcome(const v1::Outcome& outcome);

@@ -71,6 +71,17 @@ void Session::RestartEndedCopies() {
   }
 }
 
+absl::Status Session::CheckCopy(int copy) const {
+  if (copy >= 0 && copy < copies()) return absl::OkStatus();
+  return InvalidArgument("there is no copy ", copy, "; choose 0 to ", copies() - 1);
+}
+
+absl::StatusOr<Scene> Session::Draw(int copy) const {
+  if (!environment_) return FailedPrecondition("only the client can draw its own environment");
+  QUARRY_RETURN_IF_ERROR(CheckCopy(copy));
+  return environment_->Draw(copy);
+}
+
 absl::Status Session::Reset(const v1::Reset& request) {
   if (!environment_) return FailedPrecondition("only the client can reset its own environment");
   std::vector<int> chosen(request.copies().begin(), request.copies().end());
@@ -78,12 +89,8 @@ absl::Status Session::Reset(const v1::Reset& request) {
     chosen.resize(copies());
     std::iota(chosen.begin(), chosen.end(), 0);
   }
-  const auto check_copy = [this](int copy) {
-    if (copy >= 0 && copy < copies()) return absl::OkStatus();
-    return InvalidArgument("there is no copy ", copy, " to reset; choose 0 to ", copies() - 1);
-  };
-  for (const int copy : chosen) QUARRY_RETURN_IF_ERROR(check_copy(copy));
-  for (const auto& [copy, seed] : request.seeds()) QUARRY_RETURN_IF_ERROR(check_copy(copy));
+  for (const int copy : chosen) QUARRY_RETURN_IF_ERROR(CheckCopy(copy));
+  for (const auto& [copy, seed] : request.seeds()) QUARRY_RETURN_IF_ERROR(CheckCopy(copy));
   const StartOptions options{{request.options().begin(), request.options().end()}};
   for (const auto& [name, value] : options.values) {
     if (!(std::abs(value) <= kLargestStartOption)) {

@@ -11,7 +11,7 @@ class SliceClock {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit SliceClock(Clock::time_point until) : until_(until) {}
+  explicit SliceClock(Clock::time_point until = Clock::time_point::max()) : until_(until) {}
 
   // Call after each piece of work.
   bool expired() {

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -61,6 +62,21 @@ class Feed {
   // Lets go of the session. A Next that is waiting gets CANCELLED. The owner must call it, from
   // any thread, once or more.
   virtual void Close() = 0;
+};
+
+// One client's stream of requests to a session, as in play.proto. The first must be a join.
+template <typename Request, typename Response>
+class Link {
+ public:
+  virtual ~Link() = default;
+
+  // One call at a time. The request must live until the reply, and the response stays as it is
+  // until the next call. An error ends the stream; a refusal comes inside a response.
+  virtual void Send(const Request& request, Reply<std::shared_ptr<const Response>> reply) = 0;
+
+  // The stream is gone: a Send that is waiting gets CANCELLED, and the client's lease begins. The
+  // owner must call it, from any thread, once or more.
+  virtual void Drop() = 0;
 };
 
 }  // namespace quarry

@@ -13,6 +13,13 @@
 
 namespace quarry {
 
+class Evaluation;
+class SessionRunner;
+class Strand;
+
+using SeatLink = Link<v1::PlaySeatRequest, v1::PlaySeatResponse>;
+using EnvironmentLink = Link<v1::PlayEnvironmentRequest, v1::PlayEnvironmentResponse>;
+
 // A session as a server runs it: in slices on the scheduler, among clients and watchers. Every
 // method may be called from any thread and returns at once; the work is done between two steps.
 class LiveSession : public std::enable_shared_from_this<LiveSession> {
@@ -29,7 +36,9 @@ class LiveSession : public std::enable_shared_from_this<LiveSession> {
   static std::shared_ptr<LiveSession> Start(std::string name, std::unique_ptr<Training> training,
                                             bool paused, Hosting& hosting);
 
-  const std::string& name() const;
+  ~LiveSession();
+
+  const std::string& name() const { return name_; }
   size_t memory_estimate() const;
   // These are at most one slice old. The description leaves out the contents of files.
   v1::Session Describe() const;
@@ -48,13 +57,50 @@ class LiveSession : public std::enable_shared_from_this<LiveSession> {
   // Runs `read` between two steps. It should copy what it needs, or freeze a policy, and return.
   void Inspect(std::function<void(const Training&)> read);
 
+  // These two requests must live until their replies.
+  void Predict(const v1::PredictRequest& request, Reply<v1::PredictResponse> reply);
+  void Teach(const v1::TeachRequest& request, Reply<v1::TeachResponse> reply);
+
+  std::shared_ptr<SeatLink> LinkSeat();
+  std::shared_ptr<EnvironmentLink> LinkEnvironment();
+
   std::shared_ptr<Feed<v1::WatchMetricsResponse>> WatchMetrics(
       const v1::WatchMetricsRequest& request);
   std::shared_ptr<Feed<v1::WatchTransitionsResponse>> WatchTransitions(
       const v1::WatchTransitionsRequest& request);
 
+  // Leaves it as a failed session, which can be described and no more.
+  void Fail(absl::Status error);
   // Stops it for good, and ends its streams and evaluations with `reason`. Save still works.
   void Close(absl::Status reason, Done done);
+
+ private:
+  template <typename Readers>
+  class ReaderFeed;
+  template <typename SomeDesk>
+  class DeskLink;
+
+  LiveSession(std::string name, std::unique_ptr<Training> training, bool paused, Hosting& hosting);
+
+  template <typename Event>
+  void Turn(const Event& event);
+  void EndTurn();
+  template <typename Event>
+  void RunNow(Event event);
+  template <typename Event>
+  void RunSoon(Event event);
+  template <typename Callback, typename Answer>
+  void Ask(Callback reply, Answer answer);
+  void ContinueEvaluation(const std::shared_ptr<Evaluation>& evaluation,
+                          const std::function<bool()>& cancelled, const Reply<v1::Score>& reply);
+
+  const std::string name_;
+  Hosting& hosting_;
+  const std::shared_ptr<Strand> strand_;
+  const std::unique_ptr<SessionRunner> runner_;
+  // Touched only on the strand.
+  bool slice_posted_ = false;
+  Scheduler::Clock::time_point wake_posted_ = Scheduler::Clock::time_point::max();
 };
 
 }  // namespace quarry

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -21,6 +22,10 @@ class Scheduler {
 
   // How long a piece of background work should run before it posts the rest.
   static constexpr std::chrono::milliseconds kSlice{2};
+
+  static Clock::duration Seconds(double seconds) {
+    return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+  }
 
   explicit Scheduler(int threads);
   ~Scheduler() { Stop(); }
@@ -51,7 +56,7 @@ class Scheduler {
   std::deque<Task> background_;
   std::multimap<Clock::time_point, Task> timed_;
   Clock::time_point background_served_;
-  int idle_ = 0;
+  std::atomic<int> idle_{0};
   bool stopped_ = false;
   std::vector<std::thread> threads_;
 };

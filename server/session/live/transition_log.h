@@ -1,0 +1,79 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "quarry/v1/watch.pb.h"
+#include "session/live/outbox.h"
+#include "session/session.h"
+
+namespace quarry {
+
+// A session's latest transitions, and the readers that follow them. Every reader shares the same
+// messages, and nothing is recorded while nobody reads.
+class TransitionLog {
+ public:
+  using Message = v1::WatchTransitionsResponse;
+  using NextReply = Reply<std::shared_ptr<const Message>>;
+
+  TransitionLog(const Session& session, int64_t epoch, Hosting& hosting, Outbox& outbox)
+      : session_(session), epoch_(epoch), hosting_(hosting), outbox_(outbox) {}
+
+  void Open(uint64_t id, const v1::WatchTransitionsRequest& request);
+  void Next(uint64_t id, NextReply reply);
+  void Close(uint64_t id);
+
+  // Call after every step.
+  void Record() {
+    if (recording_) Append();
+  }
+  bool recording() const { return recording_; }
+  // The session must not step: a reader of every transition is too far behind.
+  bool full() const { return bytes_ > hosting_.transition_log_bytes && OldestIsNeeded(); }
+
+  // Answers the readers that are waiting, and cuts off those that have stalled. With an `ending`,
+  // a reader that has had everything gets it.
+  void Serve(const std::optional<absl::Status>& ending);
+
+ private:
+  struct Chunk {
+    int64_t first_step;
+    size_t bytes;
+    std::shared_ptr<Message> message;
+  };
+  struct Reader {
+    bool sampled = false;
+    bool greeted = false;
+    int64_t next_step = 0;
+    absl::Status error;
+    NextReply waiting;
+  };
+
+  void Append();
+  void Trim();
+  bool Needs(const Reader& reader, const Chunk& chunk) const;
+  bool OldestIsNeeded() const;
+  bool WorthRecording() const;
+  absl::Status CheckResumable(const v1::WatchTransitionsRequest& request) const;
+  void CutOffStalledReaders();
+  void ServeReader(Reader& reader, const std::optional<absl::Status>& ending);
+
+  const Session& session_;
+  const int64_t epoch_;
+  Hosting& hosting_;
+  Outbox& outbox_;
+  std::map<uint64_t, Reader> readers_;
+  // In order. There are gaps where only sampled readers were listening.
+  std::deque<Chunk> chunks_;
+  // Whether the last chunk may still grow, which ends when a reader takes it.
+  bool last_is_open_ = false;
+  size_t bytes_ = 0;
+  bool recording_ = false;
+  // Where the last complete reader stood when it went, in case it comes back.
+  std::optional<int64_t> departed_at_;
+  std::optional<Outbox::Clock::time_point> full_since_;
+};
+
+}  // namespace quarry

@@ -1,0 +1,83 @@
+#include "session/outcomes.h"
+
+#include <algorithm>
+
+#include "session/packed.h"
+
+namespace quarry {
+
+void PackOutcome(const Session& session, int seat, v1::Outcome& outcome) {
+  const StepRecord& record = session.record();
+  const SeatStep& step = record.seats[seat];
+  const auto pack_if = [](bool wanted, const auto& rows, std::string* packed) {
+    packed->clear();
+    if (wanted) AppendBytes(rows.all(), *packed);
+  };
+  const bool ended = !session.ended().empty();
+  PackView(session.frame(), seat, *outcome.mutable_view());
+  pack_if(true, step.reward, outcome.mutable_rewards());
+  pack_if(ended, record.terminated, outcome.mutable_terminated());
+  pack_if(ended, record.truncated, outcome.mutable_truncated());
+  pack_if(ended, step.verdict, outcome.mutable_verdicts());
+  pack_if(step.substituted[0], step.action, outcome.mutable_applied_actions());
+  pack_if(session.has_goal(seat), step.native_reward, outcome.mutable_native_rewards());
+  pack_if(session.has_goal(seat), step.degree, outcome.mutable_degrees());
+
+  if (!ended || !session.restarts_at_once()) return outcome.clear_final_view();
+  v1::View& last = *outcome.mutable_final_view();
+  last.Clear();
+  for (const int copy : session.ended()) {
+    AppendBytes(record.after.seats[seat].observation[copy], *last.mutable_observations());
+    AppendBytes(record.after.seats[seat].mask[copy], *last.mutable_masks());
+    AppendBytes(record.after.info[copy], *last.mutable_info());
+  }
+}
+
+size_t AppendTransitions(const Session& session, v1::Transitions& transitions) {
+  const StepRecord& record = session.record();
+  for (int seat = transitions.seats_size(); seat < session.seat_count(); ++seat) {
+    transitions.add_seats()->set_seat(session.spec().seats[seat].name);
+  }
+  size_t bytes = 0;
+  const std::span<const uint8_t> live = record.live.all();
+  // One run of live copies at a time, which is usually all of them.
+  for (auto begin = std::ranges::find(live, 1), end = begin; begin != live.end();
+       begin = std::find(end, live.end(), 1)) {
+    end = std::find(begin, live.end(), 0);
+    const int first = begin - live.begin();
+    const int count = end - begin;
+    const auto append = [&](const auto& rows, std::string* packed) {
+      const auto run =
+          rows.all().subspan(size_t{1} * first * rows.width(), size_t{1} * count * rows.width());
+      if (run.empty()) return;
+      AppendBytes(run, *packed);
+      bytes += run.size_bytes();
+    };
+    const int64_t step_number = session.step_number() - 1;
+    for (int32_t copy = first; copy < first + count; ++copy) {
+      AppendBytes(std::span(&step_number, 1), *transitions.mutable_step_numbers());
+      AppendBytes(std::span(&copy, 1), *transitions.mutable_copies());
+      bytes += sizeof step_number + sizeof copy;
+    }
+    transitions.set_count(transitions.count() + count);
+    append(record.terminated, transitions.mutable_terminated());
+    append(record.truncated, transitions.mutable_truncated());
+    append(record.after.info, transitions.mutable_info());
+    for (int seat = 0; seat < session.seat_count(); ++seat) {
+      const SeatStep& step = record.seats[seat];
+      v1::SeatTransitions& rows = *transitions.mutable_seats(seat);
+      append(record.before.seats[seat].observation, rows.mutable_observations());
+      append(record.before.seats[seat].mask, rows.mutable_masks());
+      append(step.action, rows.mutable_actions());
+      append(step.substituted, rows.mutable_substituted());
+      append(step.reward, rows.mutable_rewards());
+      append(step.native_reward, rows.mutable_native_rewards());
+      append(record.after.seats[seat].observation, rows.mutable_next_observations());
+      append(record.after.seats[seat].mask, rows.mutable_next_masks());
+      append(step.verdict, rows.mutable_verdicts());
+    }
+  }
+  return bytes;
+}
+
+}  // namespace quarry
