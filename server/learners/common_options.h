@@ -17,6 +17,10 @@ inline OptionSpec LambdaOption(double default_value) {
                     "How far back each error is credited; 0 for one step only");
 }
 
+inline double TraceDecay(const Options& options) {
+  return options.Real("gamma") * options.Real("lambda");
+}
+
 inline OptionSpec AlphaOption(double default_value) {
   return RealOption("alpha", default_value, 0, 1,
                     "The learning rate: the share of an error that one update removes");

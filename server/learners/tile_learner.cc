@@ -13,8 +13,6 @@
 namespace quarry {
 namespace {
 
-double TraceDecay(const Options& options) { return options.Real("gamma") * options.Real("lambda"); }
-
 // SARSA needs the next action as it was really applied, so each of its updates waits for the next
 // transition. That is still before the action after it is chosen, as in the textbook's loop.
 class TileLearner final : public Learner {

@@ -1,0 +1,201 @@
+// Q-learning on locally weighted regression, after HEDGER in Smart and Kaelbling, "Practical
+// Reinforcement Learning in Continuous Spaces".
+#include <array>
+#include <numeric>
+
+#include "learners/common_options.h"
+#include "learners/exploration.h"
+#include "learners/greedy_policy.h"
+#include "learners/local_regression.h"
+#include "learners/ranges.h"
+#include "learners/transition_log.h"
+#include "learners/warm_up.h"
+
+namespace quarry::lwr {
+namespace {
+
+using Coordinates = std::array<float, LocalRegression::kMaxDimensions>;
+
+// One regression for each action.
+struct Examples {
+  explicit Examples(const RangedSetup& setup)
+      : cube(setup.seat.observation),
+        initial_value(static_cast<float>(setup.options.Real("initial_value"))) {
+    float real_dimensions = 0;
+    for (const Dimension& dimension : setup.seat.observation) {
+      stretch.push_back(dimension.whole ? 2 * (dimension.high - dimension.low) : 1);
+      real_dimensions += dimension.whole ? 0 : 1;
+    }
+    const auto bandwidth = static_cast<float>(setup.options.Real("bandwidth"));
+    by_action.assign(
+        setup.menu.size(),
+        LocalRegression(cube.dimensions(),
+                        bandwidth > 0 ? bandwidth : 0.02F * std::max(1.0F, real_dimensions),
+                        static_cast<int>(setup.options.Integer("examples"))));
+  }
+
+  Coordinates Locate(std::span<const float> observation) const {
+    Coordinates point;
+    for (int i = 0; i < cube.dimensions(); ++i)
+      point[i] = stretch[i] * cube.Scale(i, observation[i]);
+    return point;
+  }
+
+  float Value(const Coordinates& point, int action, std::vector<Neighbour>& near) const {
+    return by_action[action].Predict(point, near).value_or(initial_value);
+  }
+
+  void Values(std::span<const float> observation, std::span<float> values,
+              std::vector<Neighbour>& near) const {
+    const Coordinates point = Locate(observation);
+    for (int action = 0; action < std::ssize(by_action); ++action) {
+      values[action] = Value(point, action, near);
+    }
+  }
+
+  UnitCube cube;
+  float initial_value;
+  // Puts the values of a whole dimension out of each other's reach.
+  std::vector<float> stretch;
+  std::vector<LocalRegression> by_action;
+};
+
+class RegressionPolicy final : public GreedyPolicy {
+ public:
+  RegressionPolicy(Examples examples, ActionMenu menu)
+      : GreedyPolicy(std::move(menu)), examples_(std::move(examples)) {}
+
+  void Values(std::span<const float> observation, std::span<float> values) const override {
+    thread_local std::vector<Neighbour> near;
+    examples_.Values(observation, values, near);
+  }
+
+ private:
+  Examples examples_;
+};
+
+class Hedger final : public Learner {
+ public:
+  explicit Hedger(const RangedSetup& setup)
+      : menu_(setup.menu),
+        gamma_(static_cast<float>(setup.options.Real("gamma"))),
+        alpha_(static_cast<float>(setup.options.Real("alpha"))),
+        replay_(static_cast<int>(setup.options.Integer("replay"))),
+        exploration_(setup.options),
+        examples_(setup),
+        empty_log_(setup.seat),
+        values_(menu_.size()) {}
+
+  void SetCopies(int copies) override { recent_.assign(copies, empty_log_); }
+
+  // Newest first, which carries a reward back along the whole run at once.
+  void Abandon(int copy) override {
+    TransitionLog& run = recent_[copy];
+    for (int step = run.size(); step-- > 0;) Learn(run[step]);
+    run.Clear();
+  }
+
+  void Act(int copy, const Situation& situation, Random& random, std::span<float> action) override {
+    examples_.Values(situation.observation, values_, near_);
+    menu_.Write(exploration_.Choose(values_, situation.mask, random), action);
+    exploration_.CountStep();
+  }
+
+  void Observe(int copy, const Transition& transition) override {
+    recent_[copy].Add(transition);
+    if (transition.ended() || recent_[copy].size() >= replay_) Abandon(copy);
+  }
+
+  std::shared_ptr<const Policy> Freeze() const override {
+    return std::make_shared<RegressionPolicy>(examples_, menu_);
+  }
+
+  void Archive(StateArchive archive) override {
+    exploration_.Archive(archive.Part("exploration"));
+    for (int action = 0; action < menu_.size(); ++action) {
+      examples_.by_action[action].Archive(archive.Part(absl::StrCat("action_", action)));
+    }
+    ArchiveRecent(archive.Part("recent"));
+  }
+
+ private:
+  void Learn(const Transition& transition) {
+    float target = transition.reward;
+    if (!transition.terminated) {
+      examples_.Values(transition.after.observation, values_, near_);
+      target += gamma_ * values_[BestAction(values_, transition.after.mask)];
+    }
+    const Coordinates point = examples_.Locate(transition.before.observation);
+    const int action = menu_.Nearest(transition.action);
+    const float value = examples_.Value(point, action, near_);
+    examples_.by_action[action].Learn(point, value + alpha_ * (target - value), near_);
+  }
+
+  void ArchiveRecent(StateArchive archive) {
+    TransitionLog all = empty_log_;
+    std::vector<uint32_t> lengths;
+    for (const TransitionLog& run : recent_) {
+      all.Append(run);
+      lengths.push_back(run.size());
+    }
+    all.Archive(archive, recent_.size() * replay_);
+    archive.Fixed("lengths", lengths);
+    const int64_t total = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
+    if (!archive.loading() || !archive.Require(total == all.size(), "lengths")) return;
+    for (int copy = 0, at = 0; TransitionLog & run : recent_) {
+      run.Clear();
+      for (uint32_t left = lengths[copy++]; left > 0; --left) run.Add(all[at++]);
+    }
+  }
+
+  ActionMenu menu_;
+  float gamma_;
+  float alpha_;
+  int replay_;
+  Exploration exploration_;
+  Examples examples_;
+  TransitionLog empty_log_;
+  // Each copy's steps that have yet to be learned from.
+  std::vector<TransitionLog> recent_;
+
+  std::vector<float> values_;
+  std::vector<Neighbour> near_;
+};
+
+size_t EstimateMemory(const LearnerSetup& setup) {
+  const size_t example = (setup.seat.observation.size() + 1) * sizeof(float);
+  const size_t run =
+      setup.options.Integer("replay") * TransitionLog::BytesPerTransition(setup.seat);
+  return 2 * MenuSize(setup) * (setup.options.Integer("examples") + UnitTable::kBlock) * example +
+         setup.copies * (2 * run + sizeof(TransitionLog)) + WarmUpMemory(setup);
+}
+
+absl::StatusOr<std::unique_ptr<Learner>> Create(const LearnerSetup& setup) {
+  QUARRY_RETURN_IF_ERROR(CheckDimensions(setup.seat.observation, LocalRegression::kMaxDimensions));
+  if (const double bandwidth = setup.options.Real("bandwidth"); bandwidth > 0 && bandwidth < 1e-6) {
+    return InvalidArgument("bandwidth is ", bandwidth, "; choose 0, or a number from 1e-6 to 1");
+  }
+  return CreateRanged(setup,
+                      [](const RangedSetup& ranged) { return std::make_unique<Hedger>(ranged); });
+}
+
+const bool kRegistered = Learners::Add({
+    .name = "lwr",
+    .help = "Q-learning on locally weighted regression over stored examples, as in HEDGER",
+    .options = JoinOptions(
+        {{RealOption("bandwidth", 0, 0, 1,
+                     "The kernel's width as a share of each range; 0 for 0.02 times the number of "
+                     "real dimensions"),
+          IntegerOption("examples", 4096, 1, 1'000'000,
+                        "The most examples to store for each action"),
+          IntegerOption("replay", 200, 1, 100'000,
+                        "The most steps to gather before learning from them, newest first"),
+          AlphaOption(0.2), GammaOption(0.99), InitialValueOption()},
+         Exploration::Declare(),
+         RangedOptions()}),
+    .estimate_memory = EstimateMemory,
+    .create = Create,
+});
+
+}  // namespace
+}  // namespace quarry::lwr
