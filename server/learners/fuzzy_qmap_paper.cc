@@ -292,7 +292,9 @@ class PaperLearner final : public Learner {
     const auto share = static_cast<float>(1 / ++goals_reached_);
     for (size_t i = 0; i < seen_.size(); ++i)
       map_.goal[i] += share * (view_.point[i] - map_.goal[i]);
-    map_.goal_value += share * (last.reward - map_.goal_value);
+    // The paper leaves this value open. A prize counts as if the goal went on paying it.
+    const float worth = std::max(last.reward, last.reward / std::max(1 - gamma_, 1e-3F));
+    map_.goal_value += share * (worth - map_.goal_value);
     map_.has_goal = true;
     view_is_current_ = false;
   }
@@ -354,10 +356,9 @@ const bool kRegistered = Learners::Add({
                      "How widely memberships spread"),
           ChoiceOption("start", {"uniform", "c-means"},
                        "Centres start at random, or from fuzzy c-means on the warm-up's states"),
-          TextOption(
-              "goal_cluster", "learned",
-              "\"learned\": at the mean of the terminal states that were not failures, with "
-              "their mean reward; \"none\"; or a place such as \"position=0.5, velocity=0\""),
+          TextOption("goal_cluster", "learned",
+                     "\"learned\": at the mean of the terminal states that were not failures; "
+                     "\"none\"; or a place such as \"position=0.5, velocity=0\""),
           RealOption("goal_value", 99999, -1e9, 1e9, "The value of a goal cluster given a place"),
           AlphaOption(0.5),
           RealOption("alpha_decay", 0.9, 0, 1, "The factor on alpha for each 1,000 episodes"),
