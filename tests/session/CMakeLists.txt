@@ -1,0 +1,1 @@
+quarry_test(session LINKS quarry::session)
