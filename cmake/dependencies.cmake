@@ -16,5 +16,4 @@ endif()
 
 if(QUARRY_TESTS)
   find_package(GTest CONFIG REQUIRED)
-  find_package(benchmark CONFIG REQUIRED)
 endif()
