@@ -23,21 +23,27 @@ spdlog::level::level_enum ToSpdlog(LogLevel level) {
   return kLevels[static_cast<size_t>(level)];
 }
 
+std::string Dump(nlohmann::ordered_json object, std::initializer_list<LogField> fields) {
+  for (const auto& [name, value] : fields) {
+    if (const auto* text = std::get_if<absl::string_view>(&value)) {
+      object[name] = std::string(*text);
+    } else {
+      object[name] = std::get<int64_t>(value);
+    }
+  }
+  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace
 
 void Log(LogLevel level, absl::string_view event, std::initializer_list<LogField> fields) {
-  nlohmann::ordered_json entry = {{"event", std::string(event)}};
-  for (const auto& [name, value] : fields) {
-    if (const auto* text = std::get_if<absl::string_view>(&value)) {
-      entry[name] = std::string(*text);
-    } else {
-      entry[name] = std::get<int64_t>(value);
-    }
-  }
   // The pattern has opened the object already.
-  const std::string line =
-      entry.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace).substr(1);
-  Logger().log(ToSpdlog(level), spdlog::string_view_t(line));
+  const std::string rest = Dump({{"event", std::string(event)}}, fields).substr(1);
+  Logger().log(ToSpdlog(level), spdlog::string_view_t(rest));
+}
+
+std::string JsonLine(std::initializer_list<LogField> fields) {
+  return Dump(nlohmann::ordered_json::object(), fields) + "\n";
 }
 
 void SetLogThreshold(LogLevel least) { Logger().set_level(ToSpdlog(least)); }

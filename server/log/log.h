@@ -20,6 +20,9 @@ struct LogField {
 // Log(LogLevel::kInfo, "session created", {{"session", name}});
 void Log(LogLevel level, absl::string_view event, std::initializer_list<LogField> fields = {});
 
+// The fields as one JSON object, on one line.
+std::string JsonLine(std::initializer_list<LogField> fields);
+
 void SetLogThreshold(LogLevel least);
 
 }  // namespace quarry

@@ -15,6 +15,9 @@ using UnaryReactor = grpc::ServerUnaryReactor;
 
 grpc::Status ToGrpc(const absl::Status& status);
 
+// A list's page size as asked for, with the default filled in and clamped.
+absl::StatusOr<size_t> PageSize(int32_t asked);
+
 // Calls `start(reply)`, which either returns an error or sees to it that `reply` is called.
 template <typename Response, typename Start>
 UnaryReactor* AnswerLater(Context* context, Response* response, const Start& start) {
@@ -87,7 +90,8 @@ class FeedWriter : public grpc::ServerWriteReactor<Message> {
  private:
   void Pull() {
     // The reply may end the call, and so delete this, before Next returns.
-    std::shared_ptr(feed_)->Next([this](absl::StatusOr<std::shared_ptr<const Message>> next) {
+    const std::shared_ptr<Feed<Message>> feed = feed_;
+    feed->Next([this](absl::StatusOr<std::shared_ptr<const Message>> next) {
       if (!next.ok() || *next == nullptr) return this->Finish(ToGrpc(next.status()));
       message_ = *std::move(next);
       this->StartWrite(message_.get());

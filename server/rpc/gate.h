@@ -54,6 +54,7 @@ class Gate {
   struct Stream {
     grpc::CallbackServerContext* context;
     Caller caller;
+    bool cancelled = false;
   };
 
   void Release(std::list<Stream>::iterator stream);

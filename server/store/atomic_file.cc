@@ -11,9 +11,14 @@ constexpr char kTemporaryPrefix[] = ".quarry-tmp-";
 
 }  // namespace
 
+std::string RandomSuffix() {
+  thread_local std::random_device device;
+  return absl::StrCat(absl::Hex(device() >> 16, absl::kZeroPad4),
+                      absl::Hex(device(), absl::kZeroPad8));
+}
+
 Path TemporaryBeside(const Path& path) {
-  thread_local std::mt19937_64 random(std::random_device{}());
-  return path.parent_path() / absl::StrCat(kTemporaryPrefix, absl::Hex(random()));
+  return path.parent_path() / (kTemporaryPrefix + RandomSuffix());
 }
 
 bool IsTemporary(absl::string_view name) { return absl::StartsWith(name, kTemporaryPrefix); }

@@ -17,6 +17,7 @@ class AtomicFile {
   ~AtomicFile();
 
   absl::Status Append(Pieces pieces) { return file_->Append(pieces); }
+  absl::Status Append(absl::string_view bytes) { return Append(Pieces(&bytes, 1)); }
   // Replaces any file at the path. Call it once. After an error the path holds the old contents or
   // the new, whole.
   absl::Status Commit();
@@ -36,6 +37,8 @@ absl::Status WriteAtomically(FileSystem& files, const Path& path, absl::string_v
 // Creates the folder and any missing parents, so that they survive a power cut.
 absl::Status EnsureFolder(FileSystem& files, const Path& path);
 
+// Twelve hex digits, for making up a name.
+std::string RandomSuffix();
 // A fresh name in the same folder, for something that is not finished or is on its way out.
 Path TemporaryBeside(const Path& path);
 // Whether TemporaryBeside made this name. A crash can leave such files behind.

@@ -35,13 +35,16 @@ absl::Status Caller::Require(Right right) const {
 absl::Status Caller::Require(Right right, absl::string_view owner,
                              absl::string_view session_name) const {
   QUARRY_RETURN_IF_ERROR(Require(right));
-  if (role == Role::kMember && owner != name) {
-    return Denied("that belongs to someone else, and a member may use only their own");
-  }
-  if (role == Role::kSeat && session_name != session) {
+  if (Reaches(owner, session_name)) return absl::OkStatus();
+  if (role == Role::kSeat)
     return Denied("this token is for the session ", Quoted(session), " only");
-  }
-  return absl::OkStatus();
+  return Denied("that belongs to someone else, and a member may use only their own");
+}
+
+bool Caller::Reaches(absl::string_view owner, absl::string_view session_name) const {
+  if (role == Role::kMember) return owner == name;
+  if (role == Role::kSeat) return session_name == session;
+  return role != Role::kNobody;
 }
 
 absl::Status Caller::RequireSeat(absl::string_view seat_name) const {

@@ -33,6 +33,8 @@ struct Caller {
   absl::Status Require(Right right) const;
   // Whether it has the right on a session or an upload. Only sessions have a name here.
   absl::Status Require(Right right, absl::string_view owner, absl::string_view session_name) const;
+  // Whether that session or upload is among those that the role concerns.
+  bool Reaches(absl::string_view owner, absl::string_view session_name) const;
   // For each seat that is taken, in a session on which the caller has Right::kSeat.
   absl::Status RequireSeat(absl::string_view seat_name) const;
 };

@@ -30,6 +30,15 @@ absl::StatusOr<Message> ParsePart(const EnvelopeReader& reader, size_t part) {
   return message;
 }
 
+absl::StatusOr<v1::CheckpointContents> ParseContents(const EnvelopeReader& reader) {
+  QUARRY_ASSIGN_OR_RETURN(auto contents, ParsePart<v1::CheckpointContents>(reader, kContentsPart));
+  if (contents.arrays_size() != reader.part_count() - kFirstArrayPart) {
+    return Inconsistent(absl::StrCat("it lists ", contents.arrays_size(), " arrays and holds ",
+                                     reader.part_count() - kFirstArrayPart));
+  }
+  return contents;
+}
+
 }  // namespace
 
 EncodedCheckpoint::EncodedCheckpoint(const Snapshot& snapshot) {
@@ -66,11 +75,7 @@ absl::StatusOr<Snapshot> DecodeCheckpoint(absl::string_view bytes) {
 absl::StatusOr<Snapshot> DecodeCheckpoint(const ReadableFile& file) {
   QUARRY_ASSIGN_OR_RETURN(const EnvelopeReader reader, EnvelopeReader::Open(file));
   QUARRY_RETURN_IF_ERROR(ParsePart<v1::CheckpointSummary>(reader, kSummaryPart).status());
-  QUARRY_ASSIGN_OR_RETURN(auto contents, ParsePart<v1::CheckpointContents>(reader, kContentsPart));
-  if (contents.arrays_size() != reader.part_count() - kFirstArrayPart) {
-    return Inconsistent(absl::StrCat("it lists ", contents.arrays_size(), " arrays and holds ",
-                                     reader.part_count() - kFirstArrayPart));
-  }
+  QUARRY_ASSIGN_OR_RETURN(v1::CheckpointContents contents, ParseContents(reader));
   Snapshot snapshot{.record = std::move(*contents.mutable_record())};
   size_t part = kFirstArrayPart;
   for (const v1::CheckpointContents::Array& entry : contents.arrays()) {
@@ -84,6 +89,13 @@ absl::StatusOr<Snapshot> DecodeCheckpoint(const ReadableFile& file) {
 
 absl::StatusOr<v1::CheckpointSummary> DecodeSummary(const ReadableFile& file) {
   QUARRY_ASSIGN_OR_RETURN(const EnvelopeReader reader, EnvelopeReader::Open(file));
+  return ParsePart<v1::CheckpointSummary>(reader, kSummaryPart);
+}
+
+absl::StatusOr<v1::CheckpointSummary> VerifyCheckpoint(const ReadableFile& file) {
+  QUARRY_ASSIGN_OR_RETURN(const EnvelopeReader reader, EnvelopeReader::Open(file));
+  QUARRY_RETURN_IF_ERROR(reader.Verify());
+  QUARRY_RETURN_IF_ERROR(ParseContents(reader).status());
   return ParsePart<v1::CheckpointSummary>(reader, kSummaryPart);
 }
 

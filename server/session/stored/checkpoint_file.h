@@ -19,6 +19,7 @@ class EncodedCheckpoint {
   EncodedCheckpoint& operator=(const EncodedCheckpoint&) = delete;
 
   Pieces pieces() const { return pieces_; }
+  uint64_t size() const { return MemoryFile(pieces()).size(); }
   const v1::CheckpointSummary& summary() const { return summary_; }
 
  private:
@@ -33,6 +34,8 @@ std::string EncodeCheckpoint(const Snapshot& snapshot);
 absl::StatusOr<Snapshot> DecodeCheckpoint(absl::string_view bytes);
 absl::StatusOr<Snapshot> DecodeCheckpoint(const ReadableFile& file);
 absl::StatusOr<v1::CheckpointSummary> DecodeSummary(const ReadableFile& file);
+// Checks the whole file without holding its arrays in memory.
+absl::StatusOr<v1::CheckpointSummary> VerifyCheckpoint(const ReadableFile& file);
 
 // Atomic and durable.
 absl::Status WriteCheckpoint(const Path& path, const Snapshot& snapshot,

@@ -11,11 +11,12 @@ namespace quarry {
 namespace {
 
 thread_local const std::string* blamed_session = nullptr;
-int sessions_descriptor = -1;
+std::string sessions_path;
 
 void OnCrash(int signal) {
   if (blamed_session != nullptr) {
-    const int folder = openat(sessions_descriptor, blamed_session->c_str(), O_RDONLY | O_NOFOLLOW);
+    const int sessions = open(sessions_path.c_str(), O_RDONLY);
+    const int folder = openat(sessions, blamed_session->c_str(), O_RDONLY | O_NOFOLLOW);
     const int file = openat(folder, kCrashesFile, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
     std::ignore = write(file, "x", 1);
   }
@@ -31,7 +32,7 @@ CrashBlame::CrashBlame(const std::string& session)
 CrashBlame::~CrashBlame() { blamed_session = outer_; }
 
 void RecordCrashes(const std::string& sessions_folder) {
-  sessions_descriptor = open(sessions_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  sessions_path = sessions_folder;
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) std::signal(signal, OnCrash);
 }
 

@@ -1,0 +1,234 @@
+#include "daemon/daemon.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdio>
+#include <optional>
+#include <thread>
+
+#include "absl/synchronization/mutex.h"
+#include "daemon/events.h"
+#include "log/log.h"
+#include "metrics/server_metrics.h"
+#include "rpc/listener.h"
+#include "session/stored/crash_blame.h"
+#include "session/stored/data_folder.h"
+
+namespace quarry {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kWorkThreads = 4;
+constexpr int kMostMemoryArenas = 4;
+constexpr std::chrono::seconds kTick{1};
+// The server is unhealthy if no scheduler thread has been free for this long.
+constexpr std::chrono::seconds kStuckAfter{30};
+constexpr std::chrono::milliseconds kWaitForStreamsAtStop{200};
+
+std::chrono::milliseconds FromSeconds(double seconds) {
+  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+}
+
+void PrepareProcess() {
+  // A closed log or a file-size limit is then an error from one write, not the end of the server.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  // Each arena keeps what was freed in it, and takes 64 MiB of address space.
+  mallopt(M_ARENA_MAX, kMostMemoryArenas);
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+}
+
+// The parts of a running server, in the order in which they depend on each other.
+class Daemon {
+ public:
+  explicit Daemon(const Settings& settings)
+      : settings_(settings),
+        events_(settings.exit_with_stdin),
+        scheduler_(settings.threads),
+        work_(kWorkThreads),
+        keyring_(settings.data_folder) {
+    hosting_.scheduler = &scheduler_;
+    hosting_.limits.memory_bytes = settings.session_memory_bytes;
+    hosting_.lease = FromSeconds(settings.lease_seconds);
+    hosting_.stall_limit = FromSeconds(settings.stall_seconds);
+  }
+
+  absl::Status Start() {
+    QUARRY_RETURN_IF_ERROR(ParseAddresses());
+    RecordCrashes(settings_.data_folder / kSessionsFolder);
+    QUARRY_ASSIGN_OR_RETURN(
+        sessions_, SessionManager::Open(LocalFileSystem(), settings_.data_folder, settings_.quotas,
+                                        hosting_, work_));
+    if (uses_keyring()) {
+      QUARRY_RETURN_IF_ERROR(keyring_.Prepare(settings_.secrets));
+      events_.WatchFolder(keyring_.tokens_folder());
+    }
+    gate_.emplace(IsProtected(listen_) ? &keyring_.tokens() : nullptr, settings_.streams);
+    host_.emplace(Host{*sessions_, hosting_, work_, *gate_});
+    QUARRY_RETURN_IF_ERROR(StartMetrics());
+    QUARRY_RETURN_IF_ERROR(StartListener());
+    Announce();
+    return absl::OkStatus();
+  }
+
+  // Returns the reason to stop.
+  const char* Run() {
+    const auto interval = FromSeconds(settings_.autosave_seconds);
+    Clock::time_point next_autosave = Clock::now() + interval;
+    while (true) {
+      if (const char* reason = events_.Wait(std::min(next_autosave, Clock::now() + kTick))) {
+        return reason;
+      }
+      if (Clock::now() >= next_autosave) {
+        next_autosave = Clock::now() + interval;
+        sessions_->Autosave();
+      }
+      if (uses_keyring() && keyring_.tokens().Reload().value_or(false)) gate_->CancelRevoked();
+      CheckHealth();
+    }
+  }
+
+  // False if something could not be saved.
+  bool Stop() {
+    std::thread([limit = FromSeconds(settings_.stop_seconds)] {
+      std::this_thread::sleep_for(limit);
+      Log(LogLevel::kError, "gave up stopping cleanly at --stop-timeout");
+      std::_Exit(EXIT_FAILURE);
+    }).detach();
+    listener_->BeginStop();
+    const bool saved = sessions_->Stop();
+    gate_->AwaitNoStreams(kWaitForStreamsAtStop);
+    listener_->Stop();
+    return saved;
+  }
+
+ private:
+  absl::Status ParseAddresses() {
+    const auto parse = [](const char* flag, const std::string& text) -> absl::StatusOr<Address> {
+      absl::StatusOr<Address> address = Address::Parse(text);
+      QUARRY_RETURN_IF_ERROR(WithContext(address.status(), flag));
+      return address;
+    };
+    QUARRY_ASSIGN_OR_RETURN(listen_, parse("--listen", settings_.listen));
+    if (settings_.metrics_listen == kOff) return absl::OkStatus();
+    QUARRY_ASSIGN_OR_RETURN(metrics_listen_, parse("--metrics-listen", settings_.metrics_listen));
+    if (!metrics_listen_->is_unix()) return absl::OkStatus();
+    return InvalidArgument("--metrics-listen takes HOST:PORT or off, not a Unix socket");
+  }
+
+  bool IsProtected(const Address& address) const {
+    return !settings_.insecure && (settings_.secure || !address.is_loopback());
+  }
+
+  bool uses_keyring() const {
+    return IsProtected(listen_) || (metrics_listen_ && IsProtected(*metrics_listen_));
+  }
+
+  absl::Status StartMetrics() {
+    metrics_.emplace(MetricSources{.sessions = *sessions_,
+                                   .hosting = hosting_.counters,
+                                   .open_streams = [this] { return gate_->open_streams(); },
+                                   .refused_tokens = [this] { return gate_->refusals(); },
+                                   .data_folder = settings_.data_folder,
+                                   .version = settings_.version,
+                                   .certificate_expiry = keyring_.certificate().expiry});
+    if (!metrics_listen_) return absl::OkStatus();
+    const ScrapeProtection protection{keyring_.certificate_file(),
+                                      [this](const std::string& token) {
+                                        const Role role = keyring_.tokens().Identify(token).role;
+                                        return role == Role::kWatch || role == Role::kAdmin;
+                                      }};
+    QUARRY_ASSIGN_OR_RETURN(
+        metrics_listen_->port,
+        metrics_->Expose(metrics_listen_->text(),
+                         IsProtected(*metrics_listen_) ? &protection : nullptr));
+    return absl::OkStatus();
+  }
+
+  absl::Status StartListener() {
+    const ListenerOptions options{
+        .address = listen_,
+        .certificate = IsProtected(listen_) ? &keyring_.certificate() : nullptr,
+        .max_message_bytes = static_cast<int>(settings_.message_bytes),
+        .keepalive = FromSeconds(settings_.keepalive_seconds),
+        .on_call = std::bind_front(&ServerMetrics::CountCall, &*metrics_)};
+    QUARRY_ASSIGN_OR_RETURN(listener_, Listener::Start(*host_, options));
+    listen_ = listener_->address();
+    if (!IsProtected(listen_)) return absl::OkStatus();
+    return keyring_.EnsureAdministrator(listen_.FromThisMachine().text());
+  }
+
+  void Announce() const {
+    const std::string listen = listen_.text();
+    const std::string metrics = metrics_listen_ ? metrics_listen_->text() : kOff;
+    if (settings_.insecure) {
+      Log(LogLevel::kWarning, "--insecure: whoever can reach the server controls it");
+    }
+    Log(LogLevel::kInfo, "serving",
+        {{"version", settings_.version},
+         {"listen", listen},
+         {"authentication", IsProtected(listen_) ? "on" : kOff},
+         {"metrics_listen", metrics},
+         {"data_dir", settings_.data_folder.native()},
+         {"threads", settings_.threads},
+         {"sessions", static_cast<int64_t>(sessions_->TakeCensus().usage.sessions)}});
+    std::fputs(JsonLine({{"listen", listen}, {"metrics_listen", metrics}}).c_str(), stdout);
+    std::fflush(stdout);
+  }
+
+  void CheckHealth() {
+    if (pulse_answered_.exchange(false)) {
+      pulse_sent_ = Clock::now();
+      scheduler_.Post([this] { pulse_answered_ = true; });
+    }
+    const std::pair health(Clock::now() - pulse_sent_ < kStuckAfter,
+                           !sessions_->counters().failing);
+    // Each report wakes those who watch the health.
+    if (std::exchange(health_, health) != health) listener_->SetHealth(health.first, health.second);
+  }
+
+  const Settings& settings_;
+  Address listen_;
+  std::optional<Address> metrics_listen_;
+  Events events_;
+  Hosting hosting_;
+  Scheduler scheduler_;
+  WorkQueue work_;
+  Keyring keyring_;
+  std::unique_ptr<SessionManager> sessions_;
+  std::optional<Gate> gate_;
+  std::optional<Host> host_;
+  std::optional<ServerMetrics> metrics_;
+  std::unique_ptr<Listener> listener_;
+  std::atomic<bool> pulse_answered_ = true;
+  Clock::time_point pulse_sent_;
+  // Whether it is serving, and whether saving works.
+  std::pair<bool, bool> health_{true, true};
+};
+
+}  // namespace
+
+// The parts are never destroyed: gRPC's and the metrics' threads take up to two seconds to notice,
+// and by then everything is on disk.
+void Serve(const Settings& settings) {
+  PrepareProcess();
+  Daemon daemon(settings);
+  if (const absl::Status started = daemon.Start(); !started.ok()) {
+    Log(LogLevel::kError, "cannot start", {{"error", started.message()}});
+    std::_Exit(EXIT_FAILURE);
+  }
+  Log(LogLevel::kInfo, "stopping", {{"reason", daemon.Run()}});
+  const bool saved = daemon.Stop();
+  Log(saved ? LogLevel::kInfo : LogLevel::kError,
+      saved ? "stopped" : "stopped with sessions unsaved");
+  std::_Exit(saved ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+}  // namespace quarry

@@ -1,0 +1,6 @@
+if(NOT QUARRY_NETWORK)
+  return()
+endif()
+
+find_package(prometheus-cpp CONFIG REQUIRED)
+quarry_library(metrics COLD LINKS quarry::session prometheus-cpp::core prometheus-cpp::pull)

@@ -1,0 +1,9 @@
+if(NOT QUARRY_NETWORK)
+  return()
+endif()
+
+find_package(OpenSSL REQUIRED)
+quarry_library(rpc SELF_REGISTERING
+               LINKS quarry::session quarry::stubs
+                     gRPC::grpc++_reflection
+                     OpenSSL::Crypto)
