@@ -160,6 +160,8 @@ v1::Session LiveSession::Describe() const { return runner_->Describe(); }
 v1::Progress LiveSession::progress() const { return runner_->progress(); }
 uint64_t LiveSession::version() const { return runner_->version(); }
 
+double LiveSession::stalled_seconds() const { return runner_->stalled_seconds(); }
+
 void LiveSession::Pause(Done done) {
   Ask(std::move(done), [this] { return runner_->Pause(); });
 }

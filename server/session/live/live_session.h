@@ -45,6 +45,8 @@ class LiveSession : public std::enable_shared_from_this<LiveSession> {
   v1::Progress progress() const;
   // Grows whenever there is something new to save.
   uint64_t version() const;
+  // How long it has had work to do and done none. Waiting for a player does not count.
+  double stalled_seconds() const;
 
   void Pause(Done done);
   void Resume(std::optional<v1::Target> target, Done done);

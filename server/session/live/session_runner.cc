@@ -99,6 +99,11 @@ void SessionRunner::Publish() {
   if (desk_) desk_->Report(progress);
   progress.set_state(state());
   if (!failure_.ok()) progress.set_error(std::string(failure_.message()));
+  if (progress.state() != v1::Progress::STATE_RUNNING || (desk_ && !transitions_.full())) {
+    advanced_at_.reset();
+  } else if (std::exchange(advanced_version_, version_) != version_ || !advanced_at_) {
+    advanced_at_ = Scheduler::Clock::now();
+  }
   // The client's own environment may change these whenever it begins.
   published_.mutable_config()->set_copies(session_.copies());
   published_.mutable_config()->set_restart(session_.config().restart());
@@ -113,6 +118,12 @@ v1::Session SessionRunner::Describe() const {
 v1::Progress SessionRunner::progress() const {
   const std::lock_guard lock(published_mutex_);
   return published_.progress();
+}
+
+double SessionRunner::stalled_seconds() const {
+  const std::lock_guard lock(published_mutex_);
+  if (!advanced_at_) return 0;
+  return std::chrono::duration<double>(Scheduler::Clock::now() - *advanced_at_).count();
 }
 
 SessionRunner::Wants SessionRunner::Settle() {

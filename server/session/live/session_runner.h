@@ -58,6 +58,7 @@ class SessionRunner {
   v1::Session Describe() const;
   v1::Progress progress() const;
   uint64_t version() const { return version_; }
+  double stalled_seconds() const;
   size_t memory_estimate() const { return memory_estimate_; }
   bool closed() const { return closed_flag_; }
   // Whether a step is too short to be worth handing to another thread.
@@ -105,6 +106,9 @@ class SessionRunner {
   // Written under the lock, on the session's turn, which may therefore read it without.
   mutable std::mutex published_mutex_;
   v1::Session published_;
+  // When it last got on, if it is up to the server to take it further, and its version then.
+  std::optional<Scheduler::Clock::time_point> advanced_at_;
+  uint64_t advanced_version_ = 0;
 };
 
 }  // namespace quarry
