@@ -36,6 +36,13 @@ absl::StatusOr<Goal> Goal::Compile(const Program& program, const Vocabulary& voc
   return goal;
 }
 
+void Goal::SetPartition(int dimension, const Partition& partition) {
+  for (Variable& variable : variables_) {
+    if (variable.source == Source::kObservation && variable.index == dimension)
+      variable.partition = partition;
+  }
+}
+
 double Goal::Degree(std::span<const float> observation, std::span<const float> info) const {
   return Combine([&](int index) {
     const Clause& clause = clauses_[index];

@@ -35,6 +35,10 @@ class Goal {
   const std::vector<Clause>& clauses() const { return clauses_; }
   const Expression& expression() const { return expression_; }
 
+  // Replaces the partition of each variable on this dimension of the observation. No clause
+  // changes.
+  void SetPartition(int dimension, const Partition& partition);
+
   // How far the goal is met, from 0 to 1, given the degree of each clause.
   template <typename ClauseDegree>
   double Combine(const ClauseDegree& degree_of) const {

@@ -61,6 +61,8 @@ class GoalStage final : public RewardStage {
     return absl::OkStatus();
   }
 
+  bool judges_outcome_only() const override { return mode_ == RewardMode::kFinal; }
+
  private:
   template <typename Reward>
   static void Write(const StepRecord& step, SeatStep& own, const Reward& reward_of) {

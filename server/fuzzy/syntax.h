@@ -30,6 +30,8 @@ enum class Source : uint8_t { kObservation, kInfo };
 struct Bounds {
   double low = 0;
   double high = 0;
+
+  bool operator==(const Bounds&) const = default;
 };
 
 struct VariableDeclaration {
