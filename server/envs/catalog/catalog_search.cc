@@ -54,11 +54,16 @@ EnvironmentSpec DescribeSearch(const Catalog& catalog, int budget, int step_limi
     actions.insert(actions.end(), {"lower " + column.name, "higher " + column.name});
   }
   actions.insert(actions.end(), {"another", "clear", "accept"});
-  std::string declarations = absl::StrFormat(
-      "var %1$s = obs.%1$s partition few 2, some 38, many 362;\nterm %2$s.low = ramp(%3$g, 0);\n",
-      matches, cost, budget / 2.0);
+  std::string declarations =
+      absl::StrFormat("var %1$s = obs.%1$s partition few 2, some 38, many 362;\n", matches);
+  // Close enough to tell a search with one more filter from one without.
+  absl::StrAppendFormat(
+      &declarations,
+      "var %1$s = obs.%1$s partition nil 0, half 0.5, one 1, one_and_a_half 1.5, "
+      "two 2, three 3, five 5, ten 10 optional;\nterm %1$s.low = ramp(%2$g, 0);\n",
+      cost, budget / 2.0);
   std::vector<std::string> optional = Names(catalog.columns);
-  optional.insert(optional.end(), {queries, cost});
+  optional.push_back(queries);
   for (const std::string& name : optional) {
     absl::StrAppendFormat(&declarations, "var %1$s = obs.%1$s optional;\n", fuzzy::Spelling(name));
   }
