@@ -10,6 +10,6 @@ target_include_directories(quarry PRIVATE ${PROJECT_SOURCE_DIR}/client)
 target_compile_definitions(quarry PRIVATE QUARRY_VERSION="${PROJECT_VERSION}")
 # The work is done in the libraries, so build time matters more here than speed.
 target_compile_options(quarry PRIVATE -O0)
-target_link_libraries(quarry PRIVATE quarry::client quarry::session quarry::store quarry::text
+target_link_libraries(quarry PRIVATE quarry::client quarry::analysis quarry::store quarry::text
                                      CLI11::CLI11 nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp
                                      absl::synchronization absl::time)

@@ -11,7 +11,7 @@
 namespace quarry {
 namespace {
 
-std::string CentreInWords(const Space& space, std::span<const float> centre) {
+std::string PointInWords(const Space& space, std::span<const float> centre) {
   std::vector<std::string> parts;
   for (size_t i = 0; i < space.size(); ++i) {
     const bool exact = space[i].whole && centre[i] == std::round(centre[i]);
@@ -25,10 +25,14 @@ std::string CentreInWords(const Space& space, std::span<const float> centre) {
 
 void DescribeChoice(TrainedSeat& seat, const Unit& unit, v1::MapRule& rule) {
   const std::vector<uint8_t> mask = seat.MaskAt(unit.centre);
-  const int choice = seat.Choice({unit.centre, mask});
+  const std::vector<float> action = seat.Action({unit.centre, mask});
   const ActionMenu& menu = seat.menu();
-  rule.mutable_action()->Add(menu[choice].begin(), menu[choice].end());
-  rule.set_action_label(menu.Label(choice));
+  const int choice = menu.Nearest(action);
+  rule.mutable_action()->Add(action.begin(), action.end());
+  // Some learners blend the entries of their menu.
+  const bool listed = std::ranges::equal(action, menu[choice]);
+  rule.set_action_label(listed ? menu.Label(choice) : PointInWords(menu.space(), action));
+  if (!seat.has_values()) return;
   std::vector<float> values(menu.size());
   seat.policy().Values(unit.centre, values);
   rule.set_value(values[choice]);
@@ -63,7 +67,7 @@ absl::StatusOr<v1::MapRules> ListMapRules(TrainedSeat& seat, int most) {
     rule.set_share(usage > 0 ? unit.usage / usage : 0);
     rule.mutable_centre()->Add(unit.centre.begin(), unit.centre.end());
     rule.set_words(unit.words);
-    rule.set_condition(CentreInWords(seat.spec().observation, unit.centre));
+    rule.set_condition(PointInWords(seat.spec().observation, unit.centre));
     DescribeChoice(seat, unit, rule);
   }
   return rules;

@@ -19,6 +19,9 @@ constexpr int kMostValueTerms = 16;
 // Values are estimates: any other action than the policy's loses a little, and none loses a lot.
 constexpr float kLeastLoss = 0.1F;
 constexpr float kMostLoss = 3;
+// So that the words stay true: peaks lie near the values met, at gaps that are not too unequal.
+constexpr double kPeakMargin = 0.25;
+constexpr double kWidestGapRatio = 3;
 
 }  // namespace
 
@@ -73,22 +76,31 @@ RuleDraft::Axis RuleDraft::AxisFor(const Dimension& dimension, Lessons::Row valu
   }
   std::ranges::sort(values);
   const auto percentile = [&](double share) { return values[share * (Lessons::kSize - 1)]; };
-  const double middle = percentile(0.5);
-  const double spread = double{percentile(0.97)} - percentile(0.03);
-  const double span = spread > 0 ? std::max(spread, 1e-4 * std::abs(middle)) : 1 + std::abs(middle);
+  axis.centred = percentile(0.15) < 0 && percentile(0.85) > 0;
+  const double first = percentile(0.03);
+  const double last = percentile(0.97);
+  const double middle = axis.centred ? 0 : (first + last) / 2;
+  const double span =
+      last > first ? std::max(last - first, 1e-4 * std::abs(middle)) : 1 + std::abs(middle);
   axis.grain = std::pow(10, std::clamp(std::floor(std::log10(span / 40)), -20.0, 20.0));
   for (int term = 0; term < terms; ++term) {
     const double at = middle + span * (term / (terms - 1.0) - 0.5);
     axis.peaks.push_back(std::round(at / axis.grain) * axis.grain);
     if (term > 0) axis.peaks[term] = std::max(axis.peaks[term], axis.peaks[term - 1] + axis.grain);
   }
+  axis.low =
+      std::min(axis.peaks.front(), std::max<double>(dimension.low, first - kPeakMargin * span));
+  axis.high =
+      std::max(axis.peaks.back(), std::min<double>(dimension.high, last + kPeakMargin * span));
   return axis;
 }
 
-int RuleDraft::clauses() const {
-  int count = 0;
-  for (const Rule& rule : rules_) count += static_cast<int>(rule.tests.size());
-  return count;
+double RuleDraft::length() const {
+  double length = 0;
+  for (const Rule& rule : rules_) {
+    for (const Test& test : rule.tests) length += test.negated ? 1.5 : 1;
+  }
+  return length;
 }
 
 void RuleDraft::Weaken(const Test& test, const Lessons& lessons, Lessons::Row& strengths) const {
@@ -175,9 +187,11 @@ void RuleDraft::MovePeaks(Axis& axis, Random& random) {
     if (kind == 3) peak = middle + (peak - middle) * std::exp(3 * size);
     peak = std::round(peak / axis.grain) * axis.grain;
   }
-  // Nine digits must be enough to write them.
-  const bool short_enough = std::max(-peaks.front(), peaks.back()) < 1e8 * axis.grain;
-  if (short_enough && std::ranges::adjacent_find(peaks, std::greater_equal()) == peaks.end()) {
+  std::vector<double> gaps(peaks.size());
+  std::adjacent_difference(peaks.begin(), peaks.end(), gaps.begin());
+  const auto [narrowest, widest] = std::ranges::minmax(std::span(gaps).subspan(1));
+  if (narrowest > 0 && widest <= kWidestGapRatio * narrowest && peaks.front() >= axis.low &&
+      peaks.back() <= axis.high && (!axis.centred || peaks[peaks.size() / 2] == 0)) {
     axis.peaks = std::move(peaks);
   }
 }
@@ -215,8 +229,7 @@ std::vector<std::string> RuleDraft::TermNames(int axis, const Dimension& dimensi
     for (const double peak : peaks) names.push_back(dimension.Format(static_cast<float>(peak)));
     return names;
   }
-  const size_t middle = peaks.size() / 2;
-  if (std::abs(peaks[middle]) > 0.1 * std::min(-peaks[middle - 1], peaks[middle + 1])) {
+  if (!axes_[axis].centred) {
     if (peaks.size() == 3) return fuzzy::GradeNames(3);
     return {"lowest", "low", "medium", "high", "highest"};
   }

@@ -33,7 +33,8 @@ class RuleDraft {
   RuleDraft(const Space& observation, const Lessons& lessons, int terms, int max_rules,
             Random& random);
 
-  int clauses() const;
+  // In clauses, of which a negated one counts for more.
+  double length() const;
 
   // The mean loss of the actions that the list takes.
   double Loss(const Lessons& lessons) const;
@@ -49,6 +50,10 @@ class RuleDraft {
     std::vector<double> peaks;
     // Peaks are multiples of this, so that they are short to write. 0 if they may not move.
     double grain = 0;
+    double low = 0;
+    double high = 0;
+    // Whether the middle peak stays at 0, so that the terms can be named by their sign.
+    bool centred = false;
   };
   struct Test {
     int axis = 0;

@@ -34,19 +34,26 @@ absl::StatusOr<TrainedSeat> TrainedSeat::Load(const Snapshot& snapshot, absl::st
   QUARRY_ASSIGN_OR_RETURN(std::unique_ptr<Training> training, Training::Restore(snapshot, limits));
   QUARRY_ASSIGN_OR_RETURN(const int index, training->session().FindHostedSeat(seat));
   TrainedSeat trained(std::move(training), index);
-  if (trained.policy_->menu() != nullptr) return trained;
-  return FailedPrecondition("seat ", trained.spec().name, " is played by ", trained.learner(),
-                            ", which has learned nothing; choose a seat with a learner");
+  if (!trained.session().learns(index)) {
+    return FailedPrecondition("seat ", trained.spec().name, " is played by ", trained.learner(),
+                              ", which learns nothing; choose a seat with a learner");
+  }
+  constexpr int kLevelsWithoutValues = 3;
+  QUARRY_ASSIGN_OR_RETURN(trained.menu_,
+                          trained.has_values()
+                              ? *trained.policy_->menu()
+                              : ActionMenu::Create(trained.spec().action, kLevelsWithoutValues));
+  return trained;
 }
 
 TrainedSeat::TrainedSeat(std::unique_ptr<Training> training, int index)
     : training_(std::move(training)), index_(index), policy_(training_->session().Freeze(index)) {}
 
-int TrainedSeat::Choice(const Situation& situation) const {
+std::vector<float> TrainedSeat::Action(const Situation& situation) const {
   Random random;
   std::vector<float> action(spec().action.size());
   policy_->Act(situation, random, action);
-  return menu().Nearest(action);
+  return action;
 }
 
 std::vector<uint8_t> TrainedSeat::MaskAt(std::span<const float> observation) {

@@ -43,11 +43,12 @@ class TrainedSeat {
   const SeatSpec& spec() const { return session().spec().seats[index_]; }
   const std::string& learner() const { return session().config().seats().at(spec().name).name(); }
   const Policy& policy() const { return *policy_; }
-  // Never null: a policy without one is refused by Load.
-  const ActionMenu& menu() const { return *policy_->menu(); }
+  const ActionMenu& menu() const { return menu_; }
+  bool has_values() const { return policy_->menu() != nullptr; }
 
-  // The entry of the menu that the policy takes.
-  int Choice(const Situation& situation) const;
+  std::vector<float> Action(const Situation& situation) const;
+  // The entry of the menu that is nearest to that.
+  int Choice(const Situation& situation) const { return menu_.Nearest(Action(situation)); }
   // The mask at an observation where the environment can tell it; else empty.
   std::vector<uint8_t> MaskAt(std::span<const float> observation);
 
@@ -74,6 +75,7 @@ class TrainedSeat {
   std::unique_ptr<Training> training_;
   int index_;
   std::shared_ptr<const Policy> policy_;
+  ActionMenu menu_;
   Table<float> given_;
 };
 

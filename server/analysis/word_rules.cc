@@ -13,8 +13,10 @@
 namespace quarry {
 namespace {
 
-// Terms for each dimension, in each fresh start.
-constexpr int kStartTerms[] = {3, 5, 3};
+// Terms for each dimension, in each fresh start. Those after the first few are made only while
+// the best list falls short of the policy.
+constexpr int kStartTerms[] = {3, 3, 3, 5, 5, 3, 5, 5, 3, 5};
+constexpr int kLeastStarts = 3;
 constexpr int kImitationRounds = 3;
 constexpr int kAnnealingMoves = 5000;
 // In the units of Lessons::losses: what a clause must save, and the first temperature.
@@ -24,14 +26,16 @@ constexpr double kFirstTemperature = 0.003;
 constexpr uint64_t kFittingSeed = uint64_t{1} << 44;
 constexpr int kScreeningEpisodes = 16;
 constexpr int kFittingEpisodes = 100;
-constexpr int kTuningMoves = 3000;
+constexpr int kTuningMoves = 8000;
 constexpr double kTuningSteps = 8e6;
 // What a clause must earn, as a share of the policy's merit.
 constexpr double kClauseMerit = 0.001;
+// A list within this share of the policy's merit needs no longer search.
+constexpr double kGoodShortfall = 0.02;
 
 void Anneal(RuleDraft& draft, const Lessons& lessons, Random& random) {
   const auto cost_of = [&](const RuleDraft& list) {
-    return list.Loss(lessons) + kClauseLoss * list.clauses();
+    return list.Loss(lessons) + kClauseLoss * list.length();
   };
   double cost = cost_of(draft);
   RuleDraft trial = draft;
@@ -59,13 +63,19 @@ class Distiller {
     if (seat_.playable()) {
       QUARRY_ASSIGN_OR_RETURN(const double merit, Earnings(nullptr, kFittingEpisodes));
       clause_merit_ = kClauseMerit * std::max(std::abs(merit), 1e-6);
+      good_merit_ = merit - kGoodShortfall * std::abs(merit);
     }
-    for (const int terms : kStartTerms) QUARRY_RETURN_IF_ERROR(Imitate(states, lessons, terms));
+    for (int start = 0; start < std::ssize(kStartTerms) && (start < kLeastStarts || !good());
+         ++start) {
+      QUARRY_RETURN_IF_ERROR(Imitate(states, lessons, kStartTerms[start]));
+    }
     if (seat_.playable()) QUARRY_RETURN_IF_ERROR(Tune(lessons));
     return TextOf(*best_);
   }
 
  private:
+  bool good() const { return best_merit_ >= good_merit_; }
+
   std::string TextOf(const RuleDraft& draft) const {
     return draft.Text(seat_.spec().observation, seat_.menu());
   }
@@ -85,7 +95,7 @@ class Distiller {
   absl::StatusOr<double> Merit(const RuleDraft& draft, int episodes) {
     QUARRY_ASSIGN_OR_RETURN(const auto list, CompileRules(seat_, TextOf(draft)));
     QUARRY_ASSIGN_OR_RETURN(const double earnings, Earnings(list, episodes));
-    return earnings - clause_merit_ * draft.clauses();
+    return earnings - clause_merit_ * draft.length();
   }
 
   bool KeepIfBest(const RuleDraft& draft, double merit) {
@@ -101,7 +111,7 @@ class Distiller {
     for (int round = 0; round < kImitationRounds; ++round) {
       Anneal(draft, Lessons(seat_, samples, random_), random_);
       if (!seat_.playable()) {
-        KeepIfBest(draft, -draft.Loss(policy_lessons) - kClauseLoss * draft.clauses());
+        KeepIfBest(draft, -draft.Loss(policy_lessons) - kClauseLoss * draft.length());
         continue;
       }
       QUARRY_ASSIGN_OR_RETURN(const double merit, Merit(draft, kFittingEpisodes));
@@ -117,7 +127,7 @@ class Distiller {
   absl::Status Tune(const Lessons& lessons) {
     steps_ = 0;
     QUARRY_ASSIGN_OR_RETURN(double screen, Merit(*best_, kScreeningEpisodes));
-    for (int move = 0; move < kTuningMoves && steps_ < kTuningSteps; ++move) {
+    for (int move = 0; move < kTuningMoves && steps_ < (good() ? 1 : 3) * kTuningSteps; ++move) {
       RuleDraft trial = *best_;
       do {
         trial.Mutate(lessons, random_);
@@ -134,6 +144,7 @@ class Distiller {
   int max_rules_;
   Random random_ = Random::Stream(0, "distil");
   double clause_merit_ = 0;
+  double good_merit_ = 0;
   double steps_ = 0;
   std::optional<RuleDraft> best_;
   double best_merit_ = 0;
@@ -179,15 +190,20 @@ absl::StatusOr<v1::WordRules> EvaluateRules(const TrainedSeat& seat, const std::
   return result;
 }
 
-absl::StatusOr<std::string> ApplyRules(const TrainedSeat& seat, absl::string_view text,
-                                       absl::string_view observations, absl::string_view masks) {
-  QUARRY_ASSIGN_OR_RETURN(const auto list, CompileRules(seat, text));
-  QUARRY_ASSIGN_OR_RETURN(const Table<float> rows, ReadObservations(seat.spec(), observations));
-  Table<uint8_t> allowed(rows.copies(), seat.spec().mask_width());
+absl::StatusOr<std::string> ApplyRules(const EnvironmentSpec& spec, int action_levels,
+                                       absl::string_view text, absl::string_view observations,
+                                       absl::string_view masks) {
+  const SeatSpec& seat = spec.seats[0];
+  if (action_levels < 2)
+    return InvalidArgument("action_levels is ", action_levels, "; choose 2 or more");
+  QUARRY_ASSIGN_OR_RETURN(const ActionMenu menu, ActionMenu::Create(seat.action, action_levels));
+  QUARRY_ASSIGN_OR_RETURN(const auto list, fuzzy::RuleList::Compile(text, spec, 0, menu));
+  QUARRY_ASSIGN_OR_RETURN(const Table<float> rows, ReadObservations(seat, observations));
+  Table<uint8_t> allowed(rows.copies(), seat.mask_width());
   QUARRY_RETURN_IF_ERROR(UnpackMasks(masks, allowed));
   std::string actions;
   for (int row = 0; row < rows.copies(); ++row) {
-    AppendBytes(seat.menu()[list->Choose({rows[row], allowed[row]})], actions);
+    AppendBytes(menu[list->Choose({rows[row], allowed[row]})], actions);
   }
   return actions;
 }

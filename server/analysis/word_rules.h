@@ -24,7 +24,8 @@ absl::StatusOr<v1::WordRules> EvaluateRules(const TrainedSeat& seat, const std::
                                             const v1::EvaluationConfig& config = {});
 
 // The list's packed actions for a client's packed observations and masks.
-absl::StatusOr<std::string> ApplyRules(const TrainedSeat& seat, absl::string_view text,
-                                       absl::string_view observations, absl::string_view masks);
+absl::StatusOr<std::string> ApplyRules(const EnvironmentSpec& spec, int action_levels,
+                                       absl::string_view text, absl::string_view observations,
+                                       absl::string_view masks);
 
 }  // namespace quarry
