@@ -21,7 +21,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int kWorkThreads = 4;
+constexpr int kWorkThreads = 3;
 constexpr int kMostMemoryArenas = 4;
 constexpr std::chrono::seconds kTick{1};
 // The server is unhealthy if no scheduler thread has been free for this long.

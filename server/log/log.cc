@@ -19,7 +19,8 @@ spdlog::logger& Logger() {
 }
 
 spdlog::level::level_enum ToSpdlog(LogLevel level) {
-  constexpr std::array kLevels = {spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  constexpr std::array kLevels = {spdlog::level::info, spdlog::level::warn, spdlog::level::err,
+                                  spdlog::level::off};
   return kLevels[static_cast<size_t>(level)];
 }
 

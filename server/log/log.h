@@ -10,7 +10,7 @@
 
 namespace quarry {
 
-enum class LogLevel : uint8_t { kInfo, kWarning, kError };
+enum class LogLevel : uint8_t { kInfo, kWarning, kError, kOff };
 
 struct LogField {
   const char* name;

@@ -165,9 +165,8 @@ absl::Status KeptSession::StoreChanges() {
       return absl::OkStatus();
     }
   }
-  // Saving fails only by failing the session, but its progress may not say so yet.
-  v1::Progress progress = live_->progress();
-  return progress.state() == v1::Progress::STATE_FAILED ? StoreFailure(progress) : absl::OkStatus();
+  // Capturing fails only for a session that has failed.
+  return StoreFailure(live_->progress());
 }
 
 // It goes first: a session restored from a later checkpoint would not make it again.

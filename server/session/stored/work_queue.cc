@@ -4,7 +4,7 @@
 
 namespace quarry {
 
-WorkQueue::WorkQueue(int threads) : threads_per_lane_(std::max(threads / 2, 1)) {
+WorkQueue::WorkQueue(int threads) : threads_per_lane_(std::max(threads - 1, 1)) {
   for (int index = 0; index < threads; ++index) threads_.emplace_back([this] { Work(); });
 }
 

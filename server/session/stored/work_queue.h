@@ -12,7 +12,7 @@
 namespace quarry {
 
 // The threads for work that blocks, on the disk or on a session's turn. Tasks wait in lanes, one
-// for each client. Lanes take turns, and none gets more than half of the threads.
+// for each client. Lanes take turns, and none gets every thread.
 class WorkQueue {
  public:
   using Task = std::function<void()>;

@@ -1,0 +1,1 @@
+quarry_benchmark(server SOURCES server_bench.cc LINKS quarry::session)

@@ -1,0 +1,1 @@
+quarry_test(manager LINKS quarry::session)

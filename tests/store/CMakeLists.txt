@@ -1,0 +1,1 @@
+quarry_test(store LINKS quarry::store)
