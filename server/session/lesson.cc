@@ -9,6 +9,9 @@
 namespace quarry {
 namespace {
 
+// Masks and info take room even when the request leaves them out.
+constexpr size_t kMaxLessonBytes = 64 << 20;
+
 absl::Status UnpackRows(const v1::Transitions& transitions, const EnvironmentSpec& spec,
                         bool has_goal, StepRecord& rows) {
   const v1::SeatTransitions& given = transitions.seats(0);
@@ -70,6 +73,12 @@ absl::StatusOr<Lesson> Lesson::Create(Session& session, int seat,
   if (transitions.seats(0).observations().size() != count * width * sizeof(float)) {
     return InvalidArgument("observations has ", transitions.seats(0).observations().size(),
                            " bytes; expected ", count, " x ", width, " float32 values");
+  }
+
+  const size_t row_bytes = sizeof(float) * (width + spec.info.size()) + spec.seats[0].mask_width();
+  if (count * row_bytes > kMaxLessonBytes) {
+    return InvalidArgument("a lesson for this seat holds at most ", kMaxLessonBytes / row_bytes,
+                           " transitions, not ", count, "; split it");
   }
 
   Lesson lesson(*session.learner(seat));
