@@ -5,10 +5,10 @@ BUILD_PACKAGES=(
   libgrpc++-dev protobuf-compiler-grpc libprotobuf-dev protobuf-compiler libabsl-dev libssl-dev
   prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev zlib1g-dev
   libhwy-dev libeigen3-dev libxxhash-dev libspdlog-dev libcli11-dev libyaml-cpp-dev
-  nlohmann-json3-dev libcsv-dev libjs-vega libgtest-dev libgmock-dev
+  nlohmann-json3-dev libmicrohttpd-dev libcsv-dev libjs-vega libgtest-dev libgmock-dev
 )
 LINT_PACKAGES=(git clang-format-16 clang-tidy-16)
-TEST_PACKAGES=(git fuzzylite gcc-arm-none-eabi)
+TEST_PACKAGES=(git openssl fuzzylite gcc-arm-none-eabi)
 BUF_VERSION=1.66.0
 
 fail() {
