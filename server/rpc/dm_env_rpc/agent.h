@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "dm_env_rpc/v1/environment_service.pb.h"
+#include "rpc/dm_env_rpc/tensors.h"
+#include "rpc/dm_env_rpc/worlds.h"
+#include "session/stored/session_manager.h"
+
+namespace quarry::dm {
+
+// One dm_env_rpc stream, which holds at most one seat. It turns requests into those of a seat link.
+class Agent : public std::enable_shared_from_this<Agent> {
+ public:
+  Agent(Caller caller, Worlds& worlds, SessionManager& sessions, const Hosting& hosting)
+      : caller_(std::move(caller)), worlds_(worlds), sessions_(sessions), hosting_(hosting) {}
+
+  // One call at a time. Both messages must live until `done`, which may come on any thread. Only a
+  // step is sure to be brief.
+  void Answer(const wire::EnvironmentRequest& request, wire::EnvironmentResponse& response,
+              std::function<void()> done);
+  // From any thread: an Answer that is waiting, or any that comes later, gives up.
+  void Cancel();
+  // Gives the seat up. Not during an Answer.
+  void Close();
+
+ private:
+  using SeatAnswer = std::function<absl::Status(const v1::PlaySeatResponse&)>;
+
+  struct Seat {
+    // Both null in a session that was not made as a world.
+    std::shared_ptr<World> world;
+    World::Stay stay;
+    // Whether no other client plays, so that this one may reset.
+    bool alone = true;
+    wire::Specs specs;
+    std::string default_action;
+
+    int64_t sequence = 0;
+    int64_t step_number = 0;
+    // What to act on next.
+    v1::View view;
+    bool running = false;
+    // Set if `view` is not to start the next episode.
+    std::optional<v1::Reset> reset;
+    int64_t resets_seen = 0;
+  };
+
+  // Each either returns an error or sees to it that Finish is called.
+  absl::Status Dispatch();
+  absl::Status CreateWorld(const wire::CreateWorldRequest& request);
+  absl::Status JoinWorld(const wire::WorldRequest& request);
+  absl::Status Step(const wire::StepRequest& request);
+  absl::Status Reset(const wire::ResetRequest& request);
+  absl::Status ResetWorld(const wire::WorldRequest& request);
+  absl::Status LeaveWorld();
+  absl::Status DestroyWorld(const wire::WorldRequest& request);
+  absl::Status Finish(const absl::Status& status = absl::OkStatus());
+
+  // Sends `seat_request_`, and finishes with what `then` makes of the response.
+  absl::Status Ask(SeatAnswer then);
+  absl::Status TakeSeat(const v1::PlaySeatResponse& response);
+  absl::Status StartEpisode();
+  absl::Status Act(const wire::StepRequest& request);
+  absl::Status ReportStep(const v1::PlaySeatResponse& response);
+  void Report(wire::StepResponse::State state, const v1::View& view, float reward);
+  void Follow(const v1::PlaySeatResponse& response);
+  void Vacate();
+
+  const Caller caller_;
+  Worlds& worlds_;
+  SessionManager& sessions_;
+  const Hosting& hosting_;
+
+  const wire::EnvironmentRequest* request_ = nullptr;
+  wire::EnvironmentResponse* response_ = nullptr;
+  std::function<void()> done_;
+  std::optional<Seat> seat_;
+  std::shared_ptr<SeatLink> link_;
+  v1::PlaySeatRequest seat_request_;
+
+  std::mutex cancel_mutex_;
+  bool cancelled_ = false;
+  // The link, while it owes a response.
+  std::shared_ptr<SeatLink> awaited_;
+};
+
+}  // namespace quarry::dm
