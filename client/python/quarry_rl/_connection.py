@@ -46,6 +46,23 @@ class _Closable(Protocol):
     def close(self) -> None: ...
 
 
+class Stop:
+    """Lets one thread end a stream that another is reading."""
+
+    is_set = False
+    _call: grpc.Call | None = None
+
+    def set(self) -> None:
+        self.is_set = True
+        if self._call:
+            self._call.cancel()
+
+    def cancels(self, call: grpc.Call) -> None:
+        self._call = call
+        if self.is_set:
+            call.cancel()
+
+
 class Connection:
     def __init__(
         self,
@@ -74,7 +91,10 @@ class Connection:
 
         def attempt() -> None:
             try:
-                self.call_once("ListLearners", pb.ListLearnersRequest(), Message, 20.0)
+                # A call with a short answer that still needs a token, if the server has any.
+                self.call_once(
+                    "ListCheckpoints", pb.ListCheckpointsRequest(page_size=1), Message, 20
+                )
             except errors.QuarryError as error:
                 if error.code == grpc.StatusCode.DEADLINE_EXCEEDED:
                     raise errors.UnavailableError("it does not answer") from None
@@ -115,24 +135,27 @@ class Connection:
         return answer
 
     def stream(
-        self, method: str, request: Message, response: type[Response]
+        self, method: str, request: Message, response: type[Response], stop: Stop | None = None
     ) -> Generator[Response, None, None]:
-        """Read a server's stream. Closing the generator cancels the call."""
+        """Read a server's stream, until it ends, `stop` is set or the generator is closed."""
         call = self._stub(method)(request, None, self._metadata)
+        if stop:
+            stop.cancels(call)
         try:
             yield from call
         except grpc.RpcError as error:
-            raise _translate(error) from None
+            if not (stop and stop.is_set):
+                raise _translate(error) from None
         finally:
             call.cancel()
 
     def follow(
-        self, method: str, request: Message, response: type[Response]
+        self, method: str, request: Message, response: type[Response], stop: Stop | None = None
     ) -> Generator[Response, None, None]:
         """As `stream`, but call again when the link is lost, with `request` as it then stands."""
 
         def attempt() -> tuple[list[Response], Generator[Response, None, None]]:
-            rest = self.stream(method, request, response)
+            rest = self.stream(method, request, response, stop)
             return list(itertools.islice(rest, 1)), rest
 
         while True:

@@ -17,7 +17,7 @@ from quarry_rl.scores import Score
 
 AnyEnv = gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Any]
 Start = tuple[Any, Info]
-Policy = Callable[[pb.View], bytes]
+Chooser = Callable[[pb.View], bytes]
 # An episode's return, its length, and whether the environment called it a success.
 Episode = tuple[float, int, bool | None]
 
@@ -115,7 +115,7 @@ def _merge(last: Info, first: Info, ended: Flags) -> dict[str, Any]:
 
 
 def score(
-    env: AnyEnv, policy: Policy, reporter: Reporter, episodes: int, seed: int, max_steps: int
+    env: AnyEnv, choose: Chooser, reporter: Reporter, episodes: int, seed: int, max_steps: int
 ) -> Score:
     """Play episodes seeded with seed, seed + 1 and so on, and take their means."""
     played: list[Episode] = []
@@ -124,9 +124,9 @@ def score(
         if isinstance(env, VectorEnv):
             # One episode from each copy: taking the first to end would favour short ones.
             wanted = np.arange(env.num_envs) < episodes - len(played)
-            played += _play_vector(env, start, policy, reporter, wanted, max_steps)
+            played += _play_vector(env, start, choose, reporter, wanted, max_steps)
         else:
-            played.append(_play_single(env, start, policy, reporter, max_steps))
+            played.append(_play_single(env, start, choose, reporter, max_steps))
 
     threshold = env.spec.reward_threshold if env.spec else None
     returns, lengths = (np.array([episode[i] for episode in played]) for i in (0, 1))
@@ -147,12 +147,12 @@ def score(
 
 
 def _play_single(
-    env: gymnasium.Env[Any, Any], start: Start, policy: Policy, reporter: Reporter, max_steps: int
+    env: gymnasium.Env[Any, Any], start: Start, choose: Chooser, reporter: Reporter, max_steps: int
 ) -> Episode:
     observation, info = start
     total = 0.0
     for length in range(1, max_steps + 1):
-        action = reporter.actions.unpack(policy(reporter.view(observation, info)))
+        action = reporter.actions.unpack(choose(reporter.view(observation, info)))
         observation, reward, terminated, truncated, info = env.step(action)
         total += np.asarray(reward).item()
         if terminated or truncated:
@@ -164,7 +164,7 @@ def _play_single(
 def _play_vector(
     envs: VectorEnv[Any, Any, Any],
     start: Start,
-    policy: Policy,
+    choose: Chooser,
     reporter: Reporter,
     wanted: Flags,
     max_steps: int,
@@ -173,7 +173,7 @@ def _play_vector(
     rows, playing = envs.num_envs, wanted.copy()
     totals, lengths, verdicts = np.zeros(rows), np.zeros(rows, int), np.full(rows, None)
     for _ in range(max_steps):
-        step = envs.step(reporter.actions.unpack(policy(reporter.view(observations, infos)), rows))
+        step = envs.step(reporter.actions.unpack(choose(reporter.view(observations, infos)), rows))
         ended = np.logical_or(step[2], step[3])
         if autoreset_mode(envs) is AutoresetMode.DISABLED and ended.any():
             step = _restart(envs, step, ended)

@@ -1,7 +1,7 @@
 """A learner on the server, at work on the user's own environment."""
 
 import contextlib
-import secrets
+import functools
 import time
 import warnings
 from pathlib import Path
@@ -15,18 +15,19 @@ from numpy.typing import NDArray
 from quarry_rl import _episodes
 from quarry_rl import messages as pb
 from quarry_rl._connection import Connection
-from quarry_rl._episodes import AnyEnv, LearnerStream
+from quarry_rl._episodes import AnyEnv, Chooser, LearnerStream
 from quarry_rl._link import Link
 from quarry_rl._reports import MASK, Info, Reporter
 from quarry_rl.checkpoints import FilePath
 from quarry_rl.errors import InterruptedEpisodeError, InvalidArgumentError, QuarryError
 from quarry_rl.scores import Score
-from quarry_rl.session import Session, create_session, progress_bar, show_return
+from quarry_rl.session import Session, create_session, give_lessons, progress_bar, show_return
 from quarry_rl.spaces import FLOAT, Codec, seat_codecs
 from quarry_rl.transitions import Transitions, pack_transitions
 
 # Far from the seeds that training uses.
 _EVALUATION_SEED = 1 << 40
+_DISTILLING_SEED = 1 << 41
 _STATUS_SECONDS = 0.5
 
 
@@ -45,9 +46,11 @@ class Agent:
         *,
         disposable: bool = False,
         detect_masks: bool = False,
+        ignore_masks: bool = False,
     ) -> None:
         self._connection = connection
         self.session = Session(connection, session.name)
+        self.policy = self.session.policy()
         self._config = session.config
         self._spec = session.spec.seats[0]
         self._observations, self._actions = seat_codecs(session, self._spec)
@@ -56,6 +59,7 @@ class Agent:
         # Both hold only until the agent first learns.
         self._disposable = disposable
         self._detect_masks = detect_masks and all(d.whole for d in self._spec.action)
+        self._ignore_masks = ignore_masks
         self._stream: LearnerStream | None = None
         # Set while an episode that `begin` started is in progress.
         self._reporter: Reporter | None = None
@@ -150,35 +154,54 @@ class Agent:
         *,
         seed: int = _EVALUATION_SEED,
         max_steps: int | None = None,
+        rules: pb.WordRules | str | None = None,
     ) -> Score:
-        """Play greedy episodes, seeded from `seed` up, and learn nothing.
+        """Play greedy episodes, seeded from `seed` up, and learn nothing. `rules` play instead.
 
         An episode is a success if `info["is_success"]` says so or, without that, if its return
         reaches `env.spec.reward_threshold`. It is cut short at `max_steps`, which is the
         environment's own limit if it declares one, and otherwise 10,000.
         """
-        if not isinstance(episodes, int | np.integer) or episodes < 1:
-            raise InvalidArgumentError(f"episodes is {episodes!r}; give a whole number from 1")
-        codecs, rows = self._codecs_of(env)
-        limit = max_steps or (env.spec and env.spec.max_episode_steps) or 10_000
+        if rules is None:
+            return self._score(env, self._choose, episodes, seed, max_steps)
+        choose = functools.partial(self.policy.apply_rules, rules)
+        return self._score(env, choose, episodes, seed, max_steps)
 
-        def policy(view: pb.View) -> bytes:
-            request = pb.PredictRequest(session=self.session.name, view=view)
-            return self._connection.call("Predict", request, pb.PredictResponse).actions
+    def teach(self, source: Transitions | FilePath, *, recorded_seat: str = "") -> int:
+        """Learn from transitions, or from a file of them, and return how many there were."""
+        if not isinstance(source, Transitions):
+            count = self.session.teach(source, recorded_seat=recorded_seat)
+            self._commit(masked=False)
+            return count
+        self._commit(masked=source.masks is not None)
+        lessons = pack_transitions(source, self._spec, self._observations, self._actions)
+        return give_lessons(self._connection, self.session.name, "", lessons)
 
-        reporter = Reporter(self._spec, *codecs, rows)
-        return _episodes.score(env, policy, reporter, int(episodes), seed, limit)
+    def rules(self, max_rules: int | None = None) -> pb.MapRules:
+        """The map's own rules, the most used first."""
+        return self.policy.rules(max_rules)
 
-    def teach(self, transitions: Transitions) -> int:
-        """Learn from recorded transitions, and return how many there were."""
-        self._commit(masked=transitions.masks is not None)
-        count = 0
-        for lesson in pack_transitions(transitions, self._spec, self._observations, self._actions):
-            request = pb.TeachRequest(
-                session=self.session.name, transitions=lesson, request_id=secrets.token_hex(16)
-            )
-            count += self._connection.call("Teach", request, pb.TeachResponse).count
-        return count
+    def distil(
+        self, env: AnyEnv | None = None, max_rules: int = 12, *, episodes: int = 10
+    ) -> pb.WordRules:
+        """A short list of rules in words, fitted to what it meets in greedy episodes in `env`."""
+        met: list[bytes] = []
+
+        def choose(view: pb.View) -> bytes:
+            met.append(view.observations)
+            return self._choose(view)
+
+        if env is not None:
+            self._score(env, choose, episodes, _DISTILLING_SEED, None)
+        return self.policy.distil(max_rules, observations=b"".join(met))
+
+    def export(self, format: str, *, rules: pb.WordRules | str = "", name: str = "") -> str:
+        """The map, or else `rules`, as "fll", "json" or "c"."""
+        return self.policy.export(format, rules=rules, name=name)
+
+    def explain_goal(self) -> pb.GoalExplanation:
+        request = pb.ExplainGoalRequest(config=self._config)
+        return self._connection.call("ExplainGoal", request, pb.GoalExplanation)
 
     def save(self, path: FilePath) -> Path:
         """Write a checkpoint that `Client.load` and the `quarry` command can read."""
@@ -208,12 +231,30 @@ class Agent:
 
     def _open(self, *, masked: bool) -> LearnerStream:
         self._commit(masked=masked)
+        if masked and not (self._spec.masked or self._ignore_masks):
+            warnings.warn(
+                f"{MASK} is ignored: the agent was made without masked=True", stacklevel=3
+            )
         self._reporter = None
         if self._stream is None:
             types = pb.PlayEnvironmentRequest, pb.PlayEnvironmentResponse
             join = pb.Join(session=self.session.name)
             self._stream = LearnerStream(Link(self._connection, "PlayEnvironment", types, join))
         return self._stream
+
+    def _choose(self, view: pb.View) -> bytes:
+        request = pb.PredictRequest(session=self.session.name, view=view)
+        return self._connection.call("Predict", request, pb.PredictResponse).actions
+
+    def _score(
+        self, env: AnyEnv, choose: Chooser, episodes: int, seed: int, max_steps: int | None
+    ) -> Score:
+        if not isinstance(episodes, int | np.integer) or episodes < 1:
+            raise InvalidArgumentError(f"episodes is {episodes!r}; give a whole number from 1")
+        codecs, rows = self._codecs_of(env)
+        limit = max_steps or (env.spec and env.spec.max_episode_steps) or 10_000
+        reporter = Reporter(self._spec, *codecs, rows)
+        return _episodes.score(env, choose, reporter, int(episodes), seed, limit)
 
     def _predict(
         self, observation: Any, mask: Any, *, values: bool

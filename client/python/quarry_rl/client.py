@@ -172,7 +172,13 @@ class Client:
             annotations=annotate(observation_space, action_space),
         )
         session = create_session(self.connection, pb.CreateSessionRequest(name=name, config=config))
-        return Agent(self.connection, session, disposable=not name, detect_masks=masked is None)
+        return Agent(
+            self.connection,
+            session,
+            disposable=not name,
+            detect_masks=masked is None,
+            ignore_masks=masked is False,
+        )
 
     def load(self, path: FilePath, *, seat: str | None = None, name: str = "") -> Agent:
         """The learner in a checkpoint file, from `Agent.save` or from `quarry train`."""
@@ -228,6 +234,11 @@ class Client:
         target = pb.Target(steps=steps, episodes=episodes, solved=until_solved)
         request = pb.CreateSessionRequest(name=name, config=config, target=target, paused=paused)
         return Session(self.connection, create_session(self.connection, request).name)
+
+    def explain_goal(self, env: str, goal: str | None = None, **options: Any) -> pb.GoalExplanation:
+        """What a goal means in a hosted environment; with none, the words that one could use."""
+        request = pb.ExplainGoalRequest(config=self.remote_config(env, goal=goal, **options))
+        return self.connection.call("ExplainGoal", request, pb.GoalExplanation)
 
     def restore_session(self, path: FilePath, *, name: str = "") -> Session:
         """A paused session that carries on from a checkpoint file."""

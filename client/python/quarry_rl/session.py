@@ -1,7 +1,8 @@
 """A session on a server: steering it, watching it and saving it."""
 
+import contextlib
 import secrets
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ from tqdm.auto import tqdm
 
 from quarry_rl import messages as pb
 from quarry_rl._config import Options, environment_options
-from quarry_rl._connection import Connection
+from quarry_rl._connection import Connection, Stop
+from quarry_rl._recording import Recorder
 from quarry_rl.checkpoints import Checkpoints, FilePath
 from quarry_rl.errors import NotFoundError, QuarryError
+from quarry_rl.policy import Policy
 from quarry_rl.rendering import paint
 from quarry_rl.scores import Score
 from quarry_rl.spaces import seat_codecs
@@ -121,6 +124,35 @@ class Session:
             if response.transitions.count
         )
 
+    @contextlib.contextmanager
+    def recording(self, path: FilePath) -> Iterator[None]:
+        """Write every transition made inside the `with` block to a .csv or .jsonl file."""
+        recorder, stop = Recorder(self._connection, self.name, Path(path)), Stop()
+        thread = recorder.start(self._watch(pb.WatchTransitionsRequest(name=self.name), stop))
+        try:
+            yield
+        finally:
+            try:
+                recorder.await_step(self.progress().step_number)
+            finally:
+                stop.set()
+                thread.join()
+
+    def policy(self, seat: str | None = None) -> Policy:
+        """The rules and exports of a seat's learner; by default, of the first."""
+        return Policy(self._connection, self.name, seat)
+
+    def teach(self, path: FilePath, seat: str = "", *, recorded_seat: str = "") -> int:
+        """Have a seat's learner learn from a recorded file. Returns its count of transitions."""
+        request = pb.ReadRecordingRequest(
+            session=self.name,
+            seat=seat,
+            content=Path(path).read_bytes(),
+            recorded_seat=recorded_seat,
+        )
+        lessons = self._connection.call("ReadRecording", request, pb.ReadRecordingResponse).lessons
+        return give_lessons(self._connection, self.name, seat, lessons)
+
     def checkpoint(self, id: str = "") -> pb.Checkpoint:
         """Have the server keep a checkpoint. When this returns, it would survive a power cut."""
         request = pb.SaveCheckpointRequest(session=self.name, id=id)
@@ -137,10 +169,10 @@ class Session:
         self._connection.delete("DeleteSession", request, pb.DeleteSessionResponse)
 
     def _watch(
-        self, request: pb.WatchTransitionsRequest
+        self, request: pb.WatchTransitionsRequest, stop: Stop | None = None
     ) -> Generator[pb.WatchTransitionsResponse, None, None]:
-        method = "WatchTransitions"
-        for response in self._connection.follow(method, request, pb.WatchTransitionsResponse):
+        call = "WatchTransitions", request, pb.WatchTransitionsResponse
+        for response in self._connection.follow(*call, stop):
             if not request.sampled:
                 request.epoch, request.from_step_number = response.epoch, response.next_step_number
             yield response
@@ -149,6 +181,18 @@ class Session:
 def create_session(connection: Connection, request: pb.CreateSessionRequest) -> pb.Session:
     request.request_id = secrets.token_hex(16)
     return connection.call("CreateSession", request, pb.Session)
+
+
+def give_lessons(
+    connection: Connection, session: str, seat: str, lessons: Iterable[pb.Transitions]
+) -> int:
+    count = 0
+    for lesson in lessons:
+        request = pb.TeachRequest(
+            session=session, seat=seat, transitions=lesson, request_id=secrets.token_hex(16)
+        )
+        count += connection.call("Teach", request, pb.TeachResponse).count
+    return count
 
 
 def find_seat(session: pb.Session, seat: str | None) -> int:

@@ -1,0 +1,117 @@
+"""Connecting, sessions, checkpoints and installation."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+import quarry_rl
+from quarry_rl import messages as pb
+
+
+def test_a_private_server_stops_with_its_client_and_keeps_a_folder_it_is_given(tmp_path):
+    with quarry_rl.connect(data_dir=tmp_path) as q:
+        q.create_session("CartPole-v1", "cmac", name="kept", steps=100).wait()
+    assert not os.path.exists(q.address.removeprefix("unix:"))
+    with pytest.raises(quarry_rl.QuarryError, match="client is closed"):
+        q.sessions()
+    with quarry_rl.connect(data_dir=tmp_path) as q:
+        assert q.session("kept").progress().steps == 100
+        with pytest.raises(quarry_rl.UnavailableError, match="did not start"):
+            quarry_rl.connect(data_dir=tmp_path)
+
+
+def test_a_script_that_closes_nothing_exits_cleanly_and_leaves_nothing():
+    script = (
+        "import quarry_rl; q = quarry_rl.connect(); env = q.make('CartPole-v1'); env.reset();"
+        "print(q.address.removeprefix('unix:'), end='')"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert not os.path.exists(os.path.dirname(result.stdout))
+
+
+def test_with_no_quarryd_it_says_how_to_start_one(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ConnectionError, match=r"no quarryd on PATH.*dev build.*HOST:50051"):
+        quarry_rl.connect()
+
+
+def test_the_environment_names_the_server(server, monkeypatch):
+    monkeypatch.setenv("QUARRY_SERVER", server.address)
+    with quarry_rl.connect() as q:
+        assert q.address == server.address
+
+
+def test_a_session_is_steered_watched_saved_and_restored(q, tmp_path):
+    session = q.create_session(
+        "CartPole-v1", "cmac", steps=500, options={"gamma": 0.9}, paused=True
+    )
+    assert session.progress().state == pb.Progress.STATE_PAUSED
+    assert session.describe().config.seats["agent"].options["gamma"] == "0.9"
+    session.resume()
+    curve = [point.steps for report in session.metrics() for point in report.curve]
+    assert curve == sorted(set(curve))
+    assert curve[0] == 50
+    assert session.evaluate(7).episodes == 7
+    assert session.render().dtype == np.uint8
+
+    branch = q.restore_session(session.save(tmp_path / "half.quarry"))
+    for each in (session, branch):
+        each.resume(steps=1000)
+        assert each.wait().steps == 1000
+    saved = session.checkpoint("whole")
+    assert saved.digest == branch.checkpoint().digest
+    assert saved.name in [checkpoint.name for checkpoint in q.checkpoints.list(session.name)]
+    uploaded = q.checkpoints.upload(q.checkpoints.download(saved.name, tmp_path / "whole.quarry"))
+    assert uploaded.digest == saved.digest
+
+    session.delete()
+    with pytest.raises(quarry_rl.NotFoundError, match=session.name):
+        session.save(tmp_path / "half.quarry")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["half.quarry", "whole.quarry"]
+    assert q.restore_session(tmp_path / "half.quarry").progress().steps == 500
+
+
+def test_a_file_that_is_no_checkpoint_is_named(q, tmp_path):
+    with pytest.raises(FileNotFoundError):
+        q.load(tmp_path / "map.quarry")
+    (tmp_path / "map.quarry").write_text("not a map")
+    with pytest.raises(quarry_rl.QuarryError, match="checkpoint"):
+        q.load(tmp_path / "map.quarry")
+
+
+@pytest.mark.parametrize("source", ["folder", "wheel", "git"])
+def test_it_installs_and_runs_outside_the_checkout(repository, server, tmp_path, source):
+    def run(*command, **options):
+        return subprocess.run(command, check=True, cwd=tmp_path, **options)
+
+    copy = tmp_path / "copy"
+    unbuilt = shutil.ignore_patterns("messages.binpb", "messages.pyi", "__pycache__")
+    for folder in ("proto", "client/python"):
+        shutil.copytree(repository / folder, copy / folder, ignore=unbuilt)
+    target = copy / "client/python"
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", target)
+        (target,) = tmp_path.glob("dist/*-py3-none-any.whl")
+        assert {"quarry_rl/py.typed", "quarry_rl/messages.pyi"} < {
+            *zipfile.ZipFile(target).namelist()
+        }
+    elif source == "git":
+        git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+        for command in (["init"], ["add", "."], ["commit", "-m", "Copy"]):
+            run(*git, *command)
+        target = f"git+{copy.as_uri()}#subdirectory=client/python"
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
+    run(sys.executable, "-m", "pip", "install", *offline, "--target", "site", target)
+    shutil.rmtree(copy)
+
+    script = (
+        "import sys, quarry_rl; assert quarry_rl.__file__.startswith(sys.argv[1]);"
+        "quarry_rl.connect(sys.argv[2]).make('CartPole-v1').reset()"
+    )
+    site = str(tmp_path / "site")
+    run(sys.executable, "-c", script, site, server.address, env={"PYTHONPATH": site})
