@@ -16,6 +16,7 @@ from quarry_rl._credentials import Credentials
 from quarry_rl._exchange import Exchange
 from quarry_rl._private_server import PrivateServer
 from quarry_rl._stubs import Stubs, method_path
+from quarry_rl._tuning import callers_read_their_sockets
 
 T = TypeVar("T")
 Response = TypeVar("Response", bound=Message)
@@ -76,8 +77,10 @@ class Connection:
         self.reconnect_seconds = reconnect_seconds
         self._server = server
         self._metadata = (("authorization", f"Bearer {credentials.token}"),) if credentials else ()
-        self._channel = _open_channel(address, credentials)
+        with callers_read_their_sockets():
+            self._channel = _open_channel(address, credentials)
         self._stubs = Stubs(self._channel)
+        self._in_place_stubs = Stubs(self._channel, in_place=True)
         self._users: weakref.WeakSet[_Closable] = weakref.WeakSet()
         self._closing = False
         self._closed = False
@@ -135,10 +138,16 @@ class Connection:
         return answer
 
     def stream(
-        self, method: str, request: Message, response: type[Response], stop: Stop | None = None
+        self,
+        method: str,
+        request: Message,
+        response: type[Response],
+        *,
+        stop: Stop | None = None,
+        in_place: bool = False,
     ) -> Generator[Response, None, None]:
         """Read a server's stream, until it ends, `stop` is set or the generator is closed."""
-        call = self._stub(method)(request, None, self._metadata)
+        call = self._stub(method, in_place)(request, None, self._metadata)
         if stop:
             stop.cancels(call)
         try:
@@ -150,12 +159,18 @@ class Connection:
             call.cancel()
 
     def follow(
-        self, method: str, request: Message, response: type[Response], stop: Stop | None = None
+        self,
+        method: str,
+        request: Message,
+        response: type[Response],
+        *,
+        stop: Stop | None = None,
+        in_place: bool = False,
     ) -> Generator[Response, None, None]:
         """As `stream`, but call again when the link is lost, with `request` as it then stands."""
 
         def attempt() -> tuple[list[Response], Generator[Response, None, None]]:
-            rest = self.stream(method, request, response, stop)
+            rest = self.stream(method, request, response, stop=stop, in_place=in_place)
             return list(itertools.islice(rest, 1)), rest
 
         while True:
@@ -211,9 +226,9 @@ class Connection:
             if self._server:
                 self._server.stop()
 
-    def _stub(self, method: str) -> Any:
+    def _stub(self, method: str, in_place: bool = False) -> Any:
         self._check_open()
-        return getattr(self._stubs, method)
+        return getattr(self._in_place_stubs if in_place else self._stubs, method)
 
     def _check_open(self) -> None:
         if self._closed:

@@ -4,7 +4,7 @@ import contextlib
 import secrets
 from typing import Generic, TypeVar
 
-from quarry_rl import errors
+from quarry_rl import _in_place, errors
 from quarry_rl import messages as pb
 from quarry_rl._connection import Connection, link_lost
 from quarry_rl._exchange import Exchange
@@ -64,7 +64,7 @@ class Link(Generic[Request, Response]):
             if not link_lost(error):
                 raise
             answer = self._deliver_again()
-        return self._response_type.FromString(answer)
+        return _in_place.read(self._response_type, answer)
 
     def insist(self, request: Request) -> Response:
         """As `ask`, for a request that makes as much sense in new episodes."""

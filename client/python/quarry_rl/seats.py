@@ -1,6 +1,7 @@
 """Seats of a hosted environment, as one stream. The environment classes are built on this."""
 
 import secrets
+import struct
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -12,6 +13,8 @@ from quarry_rl._connection import Connection
 from quarry_rl._link import Link, check
 from quarry_rl.errors import InterruptedEpisodeError
 from quarry_rl.spaces import FLOAT, Codec, to_space
+
+_read_float = struct.Struct("<f").unpack
 
 
 def next_view(response: pb.PlaySeatResponse, seat: int = 0) -> pb.View:
@@ -53,8 +56,6 @@ class Seat:
         info = self.infos(view, 1, outcome)
         for name, column in info.items():
             info[name] = column.item() if column.ndim == 1 else column[0]
-        if outcome is not None and any(verdicts := outcome.verdicts):
-            info["is_success"] = verdicts[0] == pb.VERDICT_SUCCESS
         return info
 
     def read_view(self, view: pb.View) -> tuple[Any, dict[str, Any]]:
@@ -63,16 +64,14 @@ class Seat:
 
     def read_outcome(self, outcome: pb.Outcome) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """What `Env.step` returns, for a session of one copy."""
-        terminated, truncated = any(outcome.terminated), any(outcome.truncated)
-        ended = (terminated or truncated) and outcome.HasField("final_view")
-        view = outcome.final_view if ended else outcome.view
-        return (
-            self.observations.unpack(view.observations),
-            memoryview(outcome.rewards).cast("f")[0],
-            terminated,
-            truncated,
-            self.info(view, outcome),
-        )
+        terminated, truncated = 1 in outcome.terminated, 1 in outcome.truncated
+        ended = terminated or truncated
+        view = outcome.final_view if ended and outcome.HasField("final_view") else outcome.view
+        info = self.info(view, outcome)
+        if ended and any(verdicts := outcome.verdicts):
+            info["is_success"] = verdicts[0] == pb.VERDICT_SUCCESS
+        (reward,) = _read_float(outcome.rewards)
+        return self.observations.unpack(view.observations), reward, terminated, truncated, info
 
 
 class SeatStream:

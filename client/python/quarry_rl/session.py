@@ -116,7 +116,8 @@ class Session:
         index = find_seat(session, seat)
         codecs = seat_codecs(session, session.spec.seats[index])
         info_names = [column.name for column in session.spec.info]
-        responses = self._watch(pb.WatchTransitionsRequest(name=self.name, sampled=sampled))
+        request = pb.WatchTransitionsRequest(name=self.name, sampled=sampled)
+        responses = self._watch(request, in_place=True)
         next(responses, None)
         return (
             unpack_transitions(response, index, codecs, info_names)
@@ -128,7 +129,7 @@ class Session:
     def recording(self, path: FilePath) -> Iterator[None]:
         """Write every transition made inside the `with` block to a .csv or .jsonl file."""
         recorder, stop = Recorder(self._connection, self.name, Path(path)), Stop()
-        thread = recorder.start(self._watch(pb.WatchTransitionsRequest(name=self.name), stop))
+        thread = recorder.start(self._watch(pb.WatchTransitionsRequest(name=self.name), stop=stop))
         try:
             yield
         finally:
@@ -169,10 +170,14 @@ class Session:
         self._connection.delete("DeleteSession", request, pb.DeleteSessionResponse)
 
     def _watch(
-        self, request: pb.WatchTransitionsRequest, stop: Stop | None = None
+        self,
+        request: pb.WatchTransitionsRequest,
+        *,
+        stop: Stop | None = None,
+        in_place: bool = False,
     ) -> Generator[pb.WatchTransitionsResponse, None, None]:
         call = "WatchTransitions", request, pb.WatchTransitionsResponse
-        for response in self._connection.follow(*call, stop):
+        for response in self._connection.follow(*call, stop=stop, in_place=in_place):
             if not request.sampled:
                 request.epoch, request.from_step_number = response.epoch, response.next_step_number
             yield response

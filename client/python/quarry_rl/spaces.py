@@ -16,6 +16,7 @@ from quarry_rl.errors import InvalidArgumentError
 Space = spaces.Space[Any]
 FLOAT = np.dtype("<f4")
 
+_INTEGERS = (int, np.integer)
 _ANNOTATION = "gymnasium_spaces"
 # The server refuses more. Checking here spares describing an image pixel by pixel.
 _MAX_DIMENSIONS = 1024
@@ -166,6 +167,7 @@ class Codec:
             isinstance(space, spaces.Box) and space.dtype == FLOAT and len(space.shape) == 1
         )
         self._discrete = isinstance(space, spaces.Discrete)
+        self._scalar = np.dtype(space.dtype).type
         self._fits_bytes = all(
             leaf.dtype.kind != "f" and (leaf.low >= 0).all() and (leaf.high <= 255).all()
             for leaf in self._leaves
@@ -220,7 +222,7 @@ class Codec:
         """As `pack`, but a byte for each number where a seat's stream allows it."""
         if self._fits_bytes and self._only:
             if rows is None:
-                if self._discrete and isinstance(value, int | np.integer) and 0 <= value <= 255:
+                if self._discrete and isinstance(value, _INTEGERS) and 0 <= value <= 255:
                     return bytes((value,))
             else:
                 array = self._only.take(value, (rows,))
@@ -234,6 +236,8 @@ class Codec:
         flat = np.frombuffer(packed, FLOAT)
         if self._plain:
             return flat.copy() if rows is None else flat.reshape(rows, self.width).copy()
+        if self._discrete and rows is None:
+            return self._scalar(flat.item())
         if rows is not None:
             flat = flat.reshape(rows, self.width)
         if self._only:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from quarry_rl import messages as pb
 from quarry_rl._connection import Connection
+from quarry_rl._tuning import keep_freed_memory
 from quarry_rl.env import describe, open_sole_seat
 from quarry_rl.errors import InterruptedEpisodeError, InvalidArgumentError
 from quarry_rl.rendering import RENDER_METADATA, check_render_mode, paint
@@ -55,6 +56,7 @@ class VectorEnv(BaseVectorEnv[Any, Any, NDArray[Any]]):
         self.spec = describe(connection, single, self._stream.session)
         self.session_name = self._stream.session.name
         self.observation_names = [dimension.name for dimension in self._seat.spec.observation]
+        keep_freed_memory(self.num_envs * FLOAT.itemsize * (self._seat.observations.width + 2))
         # The copies that must be reset before the next step, if there are any.
         self._stopped: Flags | None = np.ones(self.num_envs, bool)
         self._restarting = False
