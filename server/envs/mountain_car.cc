@@ -21,7 +21,7 @@ HWY_INLINE Reals StopAtLeftWall(Reals position, Reals velocity) {
 }
 
 void StepCars(ControlBuffers buffers, CopyRange copies, double right_wall, double goal_velocity,
-              double step_reward, double goal_reward) {
+              double step_reward, double retreat_reward, double goal_reward) {
   for (int copy = copies.begin; copy < copies.end; copy += kLanes) {
     const CopyLanes lanes(buffers, copy);
     Reals position = lanes.State(0), velocity = lanes.State(1);
@@ -33,7 +33,8 @@ void StepCars(ControlBuffers buffers, CopyRange copies, double right_wall, doubl
     const Flags arrived = hn::And(position >= All(kFlag), velocity >= All(goal_velocity));
     lanes.SetState(position, velocity);
     lanes.SetObservation(position, velocity);
-    lanes.SetReward(hn::IfThenElse(arrived, All(goal_reward), All(step_reward)));
+    const Reals retreat = hn::IfThenElseZero(velocity < All(0), All(retreat_reward));
+    lanes.SetReward(hn::IfThenElse(arrived, All(goal_reward), step_reward + retreat));
     lanes.SetEnding(arrived, Verdict::kSuccess);
   }
 }
@@ -140,7 +141,7 @@ class MountainCar final : public Car {
         goal_velocity_(options.Real("goal_velocity")) {}
 
   void Step(CopyRange copies, std::span<Random> random, StepRecord& step) override {
-    HWY_DYNAMIC_DISPATCH(StepCars)(Buffers(step), copies, kRightWall, goal_velocity_, -1, -1);
+    HWY_DYNAMIC_DISPATCH(StepCars)(Buffers(step), copies, kRightWall, goal_velocity_, -1, 0, -1);
   }
 
  private:
@@ -168,11 +169,12 @@ class PaperCar final : public Car {
       : Car({.right_wall = kFlag, .solved_success_rate = 0.95}, options, copies),
         starts_(options.Text("starts")),
         step_reward_(options.Real("step_reward")),
+        retreat_reward_(options.Real("retreat_reward")),
         goal_reward_(options.Real("goal_reward")) {}
 
   void Step(CopyRange copies, std::span<Random> random, StepRecord& step) override {
     const auto kernel = HWY_DYNAMIC_DISPATCH(StepCars);
-    kernel(Buffers(step), copies, kFlag, -kMaxSpeed, step_reward_, goal_reward_);
+    kernel(Buffers(step), copies, kFlag, -kMaxSpeed, step_reward_, retreat_reward_, goal_reward_);
   }
 
  private:
@@ -188,6 +190,7 @@ class PaperCar final : public Car {
 
   std::string starts_;
   double step_reward_;
+  double retreat_reward_;
   double goal_reward_;
 };
 
@@ -220,6 +223,8 @@ const bool kPaperRegistered = Environments::Add({
                              "Anywhere; copy i at cell i mod 100 of the paper's 10 by 10 test; or "
                              "at rest in the valley"),
                 RealOption("step_reward", -1, -1e6, 1e6, "The reward for an ordinary step"),
+                RealOption("retreat_reward", 0, -1e6, 1e6,
+                           "Added on a step that leaves the car moving left"),
                 RealOption("goal_reward", 99999, -1e6, 1e6, "The reward for reaching the flag")},
     .estimate_memory = ControlTask::EstimateMemory,
     .create = ControlTask::Create<PaperCar>,

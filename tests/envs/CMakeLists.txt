@@ -1,0 +1,1 @@
+quarry_test(envs LINKS quarry::session)

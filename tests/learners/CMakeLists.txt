@@ -1,0 +1,1 @@
+quarry_test(learners LINKS quarry::session)
