@@ -305,7 +305,7 @@ const bool kRegistered = Learners::Add({
     .help = "Glorennec's fuzzy Q-learning: a fixed grid of rules, which blend continuous actions",
     .options = JoinOptions(
         {{IntegerOption("terms", 9, 2, 4096, "Triangular terms along each real dimension"),
-          AlphaOption(0.1), GammaOption(0.99), LambdaOption(0.8), InitialValueOption()},
+          AlphaOption(0.4), GammaOption(0.99), LambdaOption(0.5), InitialValueOption()},
          Exploration::Declare({.epsilon = 0.05}),
          RangedOptions(),
          {CellTable::LimitOption()}}),

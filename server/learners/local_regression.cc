@@ -70,14 +70,22 @@ std::optional<float> LocalRegression::Predict(std::span<const float> point,
   return std::clamp(base + mean_value + (inside ? whiten(trend).dot(query) : 0), least, most);
 }
 
-void LocalRegression::Learn(std::span<const float> point, float value,
-                            std::span<const Neighbour> near) {
-  bool crowded = points_.size() == capacity_;
+void LocalRegression::Pull(std::span<const Neighbour> near, float value) {
   for (const Neighbour& example : near) {
     values_[example.unit] += Kernel(example) * (value - values_[example.unit]);
-    crowded |= example.squared_distance < kSquaredSpacing * squared_bandwidth_;
   }
-  if (crowded) return;
+}
+
+void LocalRegression::Shift(std::span<const Neighbour> near, float change) {
+  for (const Neighbour& example : near) values_[example.unit] += Kernel(example) * change;
+}
+
+void LocalRegression::Offer(std::span<const float> point, float value,
+                            std::span<const Neighbour> near) {
+  const auto crowds = [this](const Neighbour& example) {
+    return example.squared_distance < kSquaredSpacing * squared_bandwidth_;
+  };
+  if (points_.size() == capacity_ || std::ranges::any_of(near, crowds)) return;
   points_.Add(point);
   values_.push_back(value);
 }

@@ -21,9 +21,12 @@ class LocalRegression {
   // would be a guess, it is their weighted mean. Leaves them in `near`.
   std::optional<float> Predict(std::span<const float> point, std::vector<Neighbour>& near) const;
 
-  // Moves each of the point's `near` examples toward the value by its kernel weight. Stores the
-  // point too, if there is room and no example stands almost there.
-  void Learn(std::span<const float> point, float value, std::span<const Neighbour> near);
+  // Moves each of the `near` examples toward the value, by its kernel weight.
+  void Pull(std::span<const Neighbour> near, float value);
+  // Adds the change to each of them, by its kernel weight.
+  void Shift(std::span<const Neighbour> near, float change);
+  // Stores an example, if there is room and none of those `near` it stands almost there.
+  void Offer(std::span<const float> point, float value, std::span<const Neighbour> near);
 
   void Archive(StateArchive archive);
 

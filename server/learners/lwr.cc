@@ -21,17 +21,13 @@ struct Examples {
   explicit Examples(const RangedSetup& setup)
       : cube(setup.seat.observation),
         initial_value(static_cast<float>(setup.options.Real("initial_value"))) {
-    float real_dimensions = 0;
     for (const Dimension& dimension : setup.seat.observation) {
       stretch.push_back(dimension.whole ? 2 * (dimension.high - dimension.low) : 1);
-      real_dimensions += dimension.whole ? 0 : 1;
     }
     const auto bandwidth = static_cast<float>(setup.options.Real("bandwidth"));
-    by_action.assign(
-        setup.menu.size(),
-        LocalRegression(cube.dimensions(),
-                        bandwidth > 0 ? bandwidth : 0.02F * std::max(1.0F, real_dimensions),
-                        static_cast<int>(setup.options.Integer("examples"))));
+    by_action.assign(setup.menu.size(),
+                     LocalRegression(cube.dimensions(), bandwidth,
+                                     static_cast<int>(setup.options.Integer("examples"))));
   }
 
   Coordinates Locate(std::span<const float> observation) const {
@@ -81,6 +77,7 @@ class Hedger final : public Learner {
         gamma_(static_cast<float>(setup.options.Real("gamma"))),
         alpha_(static_cast<float>(setup.options.Real("alpha"))),
         replay_(static_cast<int>(setup.options.Integer("replay"))),
+        pulls_(setup.options.Text("update") == "hedger"),
         exploration_(setup.options),
         examples_(setup),
         empty_log_(setup.seat),
@@ -128,7 +125,15 @@ class Hedger final : public Learner {
     const Coordinates point = examples_.Locate(transition.before.observation);
     const int action = menu_.Nearest(transition.action);
     const float value = examples_.Value(point, action, near_);
-    examples_.by_action[action].Learn(point, value + alpha_ * (target - value), near_);
+    const float change = alpha_ * (target - value);
+    LocalRegression& regression = examples_.by_action[action];
+    // Pulling also flattens the values at every step, which blurs small gaps between actions.
+    if (pulls_) {
+      regression.Pull(near_, value + change);
+    } else {
+      regression.Shift(near_, change);
+    }
+    regression.Offer(point, value + change, near_);
   }
 
   void ArchiveRecent(StateArchive archive) {
@@ -152,6 +157,7 @@ class Hedger final : public Learner {
   float gamma_;
   float alpha_;
   int replay_;
+  bool pulls_;
   Exploration exploration_;
   Examples examples_;
   TransitionLog empty_log_;
@@ -172,9 +178,6 @@ size_t EstimateMemory(const LearnerSetup& setup) {
 
 absl::StatusOr<std::unique_ptr<Learner>> Create(const LearnerSetup& setup) {
   QUARRY_RETURN_IF_ERROR(CheckDimensions(setup.seat.observation, LocalRegression::kMaxDimensions));
-  if (const double bandwidth = setup.options.Real("bandwidth"); bandwidth > 0 && bandwidth < 1e-6) {
-    return InvalidArgument("bandwidth is ", bandwidth, "; choose 0, or a number from 1e-6 to 1");
-  }
   return CreateRanged(setup,
                       [](const RangedSetup& ranged) { return std::make_unique<Hedger>(ranged); });
 }
@@ -183,15 +186,16 @@ const bool kRegistered = Learners::Add({
     .name = "lwr",
     .help = "Q-learning on locally weighted regression over stored examples, as in HEDGER",
     .options = JoinOptions(
-        {{RealOption("bandwidth", 0, 0, 1,
-                     "The kernel's width as a share of each range; 0 for 0.02 times the number of "
-                     "real dimensions"),
+        {{RealOption("bandwidth", 0.1, 1e-4, 1, "The kernel's width, as a share of each range"),
+          ChoiceOption(
+              "update", {"shift", "hedger"},
+              "Near examples move by the change in value, or as in HEDGER toward the new value"),
           IntegerOption("examples", 4096, 1, 1'000'000,
                         "The most examples to store for each action"),
           IntegerOption("replay", 200, 1, 100'000,
                         "The most steps to gather before learning from them, newest first"),
-          AlphaOption(0.2), GammaOption(0.99), InitialValueOption()},
-         Exploration::Declare(),
+          AlphaOption(0.5), GammaOption(0.99), InitialValueOption()},
+         Exploration::Declare({.epsilon = 0.05}),
          RangedOptions()}),
     .estimate_memory = EstimateMemory,
     .create = Create,

@@ -17,7 +17,7 @@ bool Register(std::string name, std::string help, TileUpdate update) {
       .help = std::move(help),
       .options = JoinOptions(
           {{IntegerOption("bins", 10, 1, 4096, "Cells along each real dimension"),
-            IntegerOption("alpha_half_life", 100, 0, 1'000'000'000,
+            IntegerOption("alpha_half_life", 30, 0, 1'000'000'000,
                           "Visits to a cell and action after which its alpha is a half, then a "
                           "third, and so on; 0 keeps alpha constant")},
            TileOptions(0.5, 0, {})}),

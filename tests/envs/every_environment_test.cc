@@ -116,8 +116,7 @@ TEST_P(EveryEnvironment, StepsACopyAlikeInAnyBatch) {
       Must(batch->Step(backwards));
       for (int seat = 0; seat < batch->seat_count(); ++seat) {
         const std::span<const float> action = batch->record().At(seat, copy).action;
-        Must(alone->SubmitActions(
-            seat, {reinterpret_cast<const char*>(action.data()), action.size_bytes()}));
+        Must(alone->SubmitActions(seat, Packed(action)));
       }
       Must(alone->Step());
       ASSERT_EQ(LastStep(*batch, copy), LastStep(*alone, 0))

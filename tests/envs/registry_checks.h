@@ -40,6 +40,10 @@ inline v1::SessionConfig ConfigFor(const std::string& env, const std::string& pl
   return config;
 }
 
+inline absl::string_view Packed(std::span<const float> numbers) {
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
+}
+
 inline void Advance(Session& session, int steps) {
   for (int step = 0; step < steps; ++step) Must(session.Step());
 }

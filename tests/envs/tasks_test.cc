@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "envs/registry_checks.h"
-#include "session/evaluation.h"
 
 namespace quarry {
 namespace {
@@ -27,7 +26,7 @@ class Driven {
 
   Transition Play(float action, int times = 1) {
     for (int step = 0; step < times; ++step) {
-      Must(session_->SubmitActions(0, {reinterpret_cast<const char*>(&action), sizeof action}));
+      Must(session_->SubmitActions(0, Packed({&action, 1})));
       Must(session_->Step());
     }
     return session_->record().At(0, 0);
@@ -109,16 +108,17 @@ TEST(PaperCar, PaysTheRewardsThatItIsGiven) {
   EXPECT_EQ(car.PlayFrom({0, 0.03F}, 1).reward, 0);
 }
 
-class AlwaysForward : public Policy {
-  void Act(const Situation&, Random&, std::span<float> action) const override { action[0] = 2; }
-};
-
 TEST(PaperCar, LetsAConstantPushPass71OfTheTestsHundredStarts) {
-  const auto session = Must(Session::Create(ConfigFor("MountainCarPaper-v0", "random", 1, 0)));
-  session->Install(0, std::make_shared<AlwaysForward>());
-  v1::EvaluationConfig test;
-  (*test.mutable_env_options())["starts"] = "grid";
-  EXPECT_DOUBLE_EQ(Must(Evaluate(*session, test)).success_rate(), 0.71);
+  v1::SessionConfig config =
+      ConfigFor("MountainCarPaper-v0", kRemotePlayer, 100, 0, {{"starts", "grid"}});
+  config.set_restart(v1::RESTART_MANUAL);
+  const auto session = Must(Session::Create(config));
+  const std::vector<float> forward(100, 2);
+  for (int step = 0; step < 200; ++step) {
+    Must(session->SubmitActions(0, Packed(forward)));
+    Must(session->Step());
+  }
+  EXPECT_EQ(session->episodes(), 71);
 }
 
 TEST(PuddleWorld, ChargesForDepthAndEndsInTheCorner) {
