@@ -20,10 +20,10 @@ const bool kRegistered = Learners::Add({
     .help = "Tile coding with true online SARSA(lambda)",
     .options = JoinOptions(
         {{IntegerOption("tilings", 16, 1, Tilings::kMaxCount, "Grids, shifted against each other"),
-          IntegerOption("tiles", 6, 1, 4096, "Tiles along each real dimension of a grid"),
+          IntegerOption("tiles", 5, 1, 4096, "Tiles along each real dimension of a grid"),
           ChoiceOption("update", {"true-online", "paper"},
                        "The Fuzzy Q-Map paper's update is SARSA(lambda) with replacing traces")},
-         TileOptions(0.3, 0.9, {.epsilon = 0.02})}),
+         TileOptions(0.3, 0.9, {.epsilon = 0.05, .decay = Decay::kExponential})}),
     .estimate_memory =
         [](const LearnerSetup& setup) {
           return EstimateTileLearner(setup, Settings(setup.options));

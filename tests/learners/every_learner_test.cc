@@ -77,8 +77,10 @@ class EveryLearner : public testing::TestWithParam<std::string> {
 
   static std::unique_ptr<Session> StartCorridor() {
     // A goal cluster's value is no estimate of anything.
-    OptionValues options = {
-        {"gamma", absl::StrCat(kGamma)}, {"epsilon", "0.15"}, {"goal_cluster", "none"}};
+    OptionValues options = {{"gamma", absl::StrCat(kGamma)},
+                            {"exploration", "epsilon-greedy"},
+                            {"epsilon", "0.15"},
+                            {"goal_cluster", "none"}};
     std::erase_if(options, [](const auto& option) { return !Takes(option.first, option.second); });
     return Must(Session::Create(ConfigFor(kCorridor, GetParam(), 1, 3, {}, options)));
   }
