@@ -95,10 +95,29 @@ class GoalStage final : public RewardStage {
   // A terminal state counts as lasting for ever, and a failure as worse than any state. So neither
   // loitering nor ending the episode early can pay.
   absl::Status Hold(const StepRecord& step, SeatStep& own) const {
-    Write(step, own, [degree = own.degree.data()](int copy) { return degree[copy] - 1; });
-    const std::span<const uint8_t> terminated = step.terminated.all();
-    for (int copy = 0; copy < std::ssize(terminated); ++copy) {
-      if (!terminated[copy] || !step.live[copy]) continue;
+    for (int first = 0; first < step.copies(); first += kCopyPadding) {
+      if (HoldBlock(&own.degree[first], &step.live[first], &step.terminated[first],
+                    &own.reward[first])) {
+        QUARRY_RETURN_IF_ERROR(HoldEndings(step, first, own));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // A fixed count, which the compiler vectorises. Returns whether any of the copies terminated.
+  static bool HoldBlock(const float* __restrict degree, const uint8_t* __restrict live,
+                        const uint8_t* __restrict terminated, float* __restrict reward) {
+    uint8_t any = 0;
+    for (int i = 0; i < kCopyPadding; ++i) {
+      reward[i] = (degree[i] - 1) * static_cast<float>(live[i] != 0);
+      any |= terminated[i];
+    }
+    return any != 0;
+  }
+
+  absl::Status HoldEndings(const StepRecord& step, int first, SeatStep& own) const {
+    for (int copy = first; copy < std::min(first + kCopyPadding, step.copies()); ++copy) {
+      if (!step.terminated[copy] || !step.live[copy]) continue;
       const Verdict verdict =
           own.verdict[copy] == Verdict::kUnknown ? unlabelled_ : own.verdict[copy];
       if (verdict == Verdict::kUnknown) {

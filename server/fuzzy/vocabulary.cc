@@ -45,6 +45,16 @@ void AddAutomaticTerms(Variable& variable, bool partitioned_evenly) {
   variable.terms.push_back({"high", Term::Shape::kRamp, {low, high}});
 }
 
+std::vector<Term> LatestOfEachName(const std::vector<Term>& declared) {
+  std::vector<Term> terms;
+  std::map<std::string, size_t> places;
+  for (const Term& term : declared) {
+    const auto [place, is_new] = places.try_emplace(FoldedName(term.name), terms.size());
+    (is_new ? terms.emplace_back() : terms[place->second]) = term;
+  }
+  return terms;
+}
+
 const Term* TermNamed(const Variable& variable, absl::string_view folded) {
   const auto found = std::ranges::find_if(
       variable.terms, [folded](const Term& term) { return FoldedName(term.name) == folded; });
@@ -168,7 +178,7 @@ absl::StatusOr<Variable> Vocabulary::Build(const VariableDeclaration& declaratio
     variable.partition = PartitionAt(declaration.peaks);
   }
   if (const auto entry = entries_.find(FoldedName(variable.name)); entry != entries_.end()) {
-    variable.terms.assign(entry->second.terms.rbegin(), entry->second.terms.rend());
+    variable.terms = LatestOfEachName(entry->second.terms);
   }
   variable.terms.insert(variable.terms.end(), variable.partition.begin(), variable.partition.end());
   AddAutomaticTerms(variable, declaration.even_terms > 0);
