@@ -1,4 +1,5 @@
-// In the templates, $p stands for the policy's name and $P for the same in capitals.
+// In the templates, $p stands for the policy's name and $P for the same in capitals. They
+// clear arrays with loops, since an initialiser may become a call to memset.
 #include <algorithm>
 #include <cmath>
 
@@ -42,7 +43,7 @@ $familiar
 $scoring
 /* Returns the action's number. `status` may be null.$mask_remark */
 static inline int $p_act(const float *observation,$mask_parameter int *status) {
-  float scores[$score_count] = {0};
+  float scores[$score_count];
   int found = $P_OK, best = -1, i;
   for (i = 0; i < $P_OBSERVATIONS; ++i) {
     /* By its bits, since -ffast-math would drop a comparison with NaN. */
@@ -73,8 +74,10 @@ static inline float $p_distance(const float *z, const float *centre) {
 $layers
 /* Adds up each action's value. Returns the squared distance to the nearest centre. */
 static inline float $p_score(const float *observation, float *scores) {
-  float z[$P_WIDTH] = {0};
+  float z[$P_WIDTH];
   int j, k;
+  for (k = 0; k < $P_WIDTH; ++k) z[k] = 0;
+  for (k = 0; k < $P_ACTIONS; ++k) scores[k] = 0;
   for (j = 0; j < $P_OBSERVATIONS; ++j) {
     float x = observation[j];
 $clamp    for (k = 0; k < $P_WIDTH; ++k) {
@@ -92,9 +95,10 @@ constexpr char kClampLines[] = R"(    if (x < $p_low[j]) x = $p_low[j];
 constexpr char kLayerTemplate[] = R"(
 $tables
 static inline float $layer(const float *z, float *scores) {
-  float sums[$P_ACTIONS] = {0}, total = 0, least = 0, gap = 0;
+  float sums[$P_ACTIONS], total = 0, least = 0, gap = 0;
   long unit, nearest = 0;
   int a;
+  for (a = 0; a < $P_ACTIONS; ++a) sums[a] = 0;
   for (unit = 0; unit < $units; ++unit) {
     const float distance = $p_distance(z, $layer_centres + unit * $P_WIDTH);
     const float u = $layer_sharpness[unit] * distance;

@@ -4,6 +4,6 @@ endif()
 
 find_package(OpenSSL REQUIRED)
 quarry_library(rpc SELF_REGISTERING
-               LINKS quarry::session quarry::stubs
+               LINKS quarry::analysis quarry::stubs
                      gRPC::grpc++_reflection
                      OpenSSL::Crypto)
