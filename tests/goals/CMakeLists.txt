@@ -1,0 +1,1 @@
+quarry_test(goals LINKS quarry::analysis)
