@@ -138,8 +138,6 @@ absl::Status TrainedSeat::GiveObservations(absl::string_view packed) {
 absl::StatusOr<Table<float>> ReadObservations(const SeatSpec& seat, absl::string_view packed) {
   const size_t row_bytes = seat.observation.size() * sizeof(float);
   const size_t count = (packed.size() + row_bytes - 1) / row_bytes;
-  if (count > kMaxCopies)
-    return InvalidArgument("there are ", count, " observations; send at most ", kMaxCopies);
   Table<float> rows(count, seat.observation.size());
   if (!packed.empty()) {
     QUARRY_RETURN_IF_ERROR(UnpackNumbers("observation", seat.observation, packed, rows));

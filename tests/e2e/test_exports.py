@@ -107,13 +107,13 @@ def test_an_exported_map_takes_the_servers_actions(client, tmp_path, env, learne
     session, states = trained(client, env, learner, steps)
     agent = client.load(session.save(tmp_path / "map.quarry"))
     expected = np.reshape(agent.predict(states), len(states))
-    exported = json.loads(session.export("json"))
+    exported = json.loads(session.policy().export("json"))
     menu = np.array([action["value"][0] for action in exported["actions"]])
     assert len(set(expected)) > 1
 
     values = map_values(exported["map"], states)
-    engine = run_fuzzylite(tmp_path, session.export("fll"), states)
-    act = compile_c(tmp_path, session.export("c"))
+    engine = run_fuzzylite(tmp_path, session.policy().export("fll"), states)
+    act = compile_c(tmp_path, session.policy().export("c"))
     for chosen in values.argmax(1), engine["action"].astype(int), [act(x)[0] for x in states]:
         assert np.mean(menu[chosen] == expected) >= 0.999
     for action in range(len(menu)):
@@ -122,7 +122,7 @@ def test_an_exported_map_takes_the_servers_actions(client, tmp_path, env, learne
 
 def test_c_flags_strange_inputs_and_fits_a_cortex_m(client, tmp_path):
     session, states = trained(client, "CartPole-v1", "fuzzy-qmap", 1000)
-    act = compile_c(tmp_path, session.export("c"))
+    act = compile_c(tmp_path, session.policy().export("c"))
     assert np.mean([act(x)[1] == 0 for x in states]) > 0.98
     assert act([0, 0, 12, 0])[1] == 1
     assert act([3e38, 0, 0, -3e38]) in [(0, 1), (1, 1)]
@@ -143,7 +143,7 @@ def test_c_keeps_to_a_mask(client, tmp_path):
     agent = client.load(session.save(tmp_path / "map.quarry"))
     masks = np.random.default_rng(0).random((len(states), 6)) < 0.5
     masks[:, 2] = True
-    act = compile_c(tmp_path, session.export("c"), masked=True)
+    act = compile_c(tmp_path, session.policy().export("c"), masked=True)
     chosen = [act(x, mask)[0] for x, mask in zip(states, masks, strict=True)]
     observations = states.astype(int).reshape(-1, *agent.observation_space.shape)
     assert chosen == list(agent.predict(observations, masks))
@@ -190,10 +190,10 @@ def test_an_exported_list_in_words_takes_the_servers_actions(
     session, states = trained(client, "MountainCar-v0", "fuzzy-qmap", 3000)
     rules = EVERY_SHAPE_AND_HEDGE
     if not written:
-        distilled = session.distil(12)
+        distilled = session.policy().distil(12)
         assert len(distilled.rules) <= 12
         assert distilled.score.mean_return >= -110
-        assert session.evaluate_rules(distilled.text) == distilled
+        assert session.policy().evaluate_rules(distilled.text) == distilled
         rules = distilled.text
     request = quarry_rl.messages.ApplyRulesRequest(
         spec=session.describe().spec, rules=rules, observations=states.tobytes()
@@ -201,11 +201,11 @@ def test_an_exported_list_in_words_takes_the_servers_actions(
     expected = np.frombuffer(shared_server.rpc.ApplyRules(request).actions, np.float32)
     assert len(set(expected)) > 1
 
-    engine = run_fuzzylite(tmp_path, session.export("fll", rules=rules), states)
-    act = compile_c(tmp_path, session.export("c", rules=rules))
+    engine = run_fuzzylite(tmp_path, session.policy().export("fll", rules=rules), states)
+    act = compile_c(tmp_path, session.policy().export("c", rules=rules))
     assert np.mean(engine["action"] == expected) >= 0.999
     assert np.mean([act(x)[0] for x in states] == expected) >= 0.999
-    assert json.loads(session.export("json", rules=rules))["text"] == rules
+    assert json.loads(session.policy().export("json", rules=rules))["text"] == rules
 
 
 def test_a_users_names_stay_text(client, tmp_path):

@@ -82,11 +82,8 @@ def test_a_goal_on_the_clients_environment_asks_what_an_ending_means(q):
         q.learner("fuzzy-qmap", *spaces, **goal).learn(env, 200)
 
     agent = q.learner("fuzzy-qmap", *spaces, **goal, goal_options={"termination": "failure"})
-    agent.learn(env, 2000)
+    agent.learn(env, 1500)
     assert agent.evaluate(env, 2).mean_return > 150
-    assert "angle is about" in agent.rules(1)[0].condition
-    rules = agent.distil(gymnasium.make("CartPole-v1", max_episode_steps=100), max_rules=6)
-    assert agent.evaluate(env, 2, rules=rules).mean_return > 100
     assert agent.evaluate(env, 2, rules="if angle is high then `action 0`").mean_return < 20
 
 

@@ -20,6 +20,7 @@ from quarry_rl._link import Link
 from quarry_rl._reports import MASK, Info, Reporter
 from quarry_rl.checkpoints import FilePath
 from quarry_rl.errors import InterruptedEpisodeError, InvalidArgumentError, QuarryError
+from quarry_rl.policy import apply_rules
 from quarry_rl.scores import Score
 from quarry_rl.session import Session, create_session, give_lessons, progress_bar, show_return
 from quarry_rl.spaces import FLOAT, Codec, seat_codecs
@@ -164,7 +165,7 @@ class Agent:
         """
         if rules is None:
             return self._score(env, self._choose, episodes, seed, max_steps)
-        choose = functools.partial(self.policy.apply_rules, rules)
+        choose = functools.partial(apply_rules, self._connection, self._config, rules)
         return self._score(env, choose, episodes, seed, max_steps)
 
     def teach(self, source: Transitions | FilePath, *, recorded_seat: str = "") -> int:

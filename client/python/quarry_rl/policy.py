@@ -35,22 +35,27 @@ class Policy:
         )
         return self._connection.call("EvaluateRules", request, pb.WordRules)
 
-    def apply_rules(self, rules: pb.WordRules | str, view: pb.View) -> bytes:
-        """The packed actions that a list takes."""
-        request = pb.ApplyRulesRequest(
-            policy=self._source,
-            rules=_text(rules),
-            observations=view.observations,
-            masks=view.masks,
-        )
-        return self._connection.call("ApplyRules", request, pb.ApplyRulesResponse).actions
-
     def export(self, format: str, *, rules: pb.WordRules | str = "", name: str = "") -> str:
         """The map, or else `rules`, as "fll", "json" or "c". `name` starts every name in it."""
         request = pb.ExportPolicyRequest(
             policy=self._source, format=format, rules=_text(rules), name=name
         )
         return self._connection.call("ExportPolicy", request, pb.ExportPolicyResponse).text
+
+
+def apply_rules(
+    connection: Connection, config: pb.SessionConfig, rules: pb.WordRules | str, view: pb.View
+) -> bytes:
+    """The packed actions that a list takes in the client's own environment."""
+    (player,) = config.seats.values()
+    request = pb.ApplyRulesRequest(
+        spec=config.client_env,
+        action_levels=int(player.options.get("action_levels", 0)),
+        rules=_text(rules),
+        observations=view.observations,
+        masks=view.masks,
+    )
+    return connection.call("ApplyRules", request, pb.ApplyRulesResponse).actions
 
 
 def _text(rules: pb.WordRules | str) -> str:
