@@ -161,9 +161,11 @@ TEST_F(Live, AWatcherGetsEveryTransitionOnceAndInOrderAcrossLostLinks) {
     copies += response->transitions().copies();
     rewards += response->transitions().seats(1).rewards();
     resume.set_from_step_number(response->next_step_number());
-    const auto lost = std::exchange(feed, session->WatchTransitions(resume));
+    // One more response is sent, and lost with the link.
     Must(Pull(*feed));
-    lost->Close();
+    feed->Close();
+    feed = session->WatchTransitions(resume);
+    Must(Pull(*feed));
   }
   feed->Close();
 

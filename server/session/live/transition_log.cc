@@ -12,6 +12,8 @@ constexpr size_t kChunkBytes = 256 << 10;
 constexpr size_t kChunkOverheadBytes = 1024;
 // Sampled readers cost the session no more recording than this ahead of the quickest of them.
 constexpr size_t kSampledBacklogBytes = 2 * kChunkBytes;
+// How long the session waits for a complete reader whose link was lost.
+constexpr std::chrono::seconds kReconnectTime{1};
 
 }  // namespace
 
@@ -43,90 +45,106 @@ void TransitionLog::Open(uint64_t id, const v1::WatchTransitionsRequest& request
   if (request.has_from_step_number()) {
     reader.error = CheckResumable(request);
     reader.next_step = request.from_step_number();
+    // It is presumably one of those that went, and the session should not wait for it twice.
+    const auto former = std::ranges::find_if(readers_, [&reader](const auto& entry) {
+      return entry.second.departed && entry.second.next_step >= reader.next_step;
+    });
+    if (former != readers_.end() && reader.error.ok() && !reader.sampled) readers_.erase(former);
   }
   // A reader always stands between two chunks.
   last_is_open_ = false;
+  FindSlowest();
 }
 
 void TransitionLog::Next(uint64_t id, NextReply reply) {
   const auto found = readers_.find(id);
-  if (found == readers_.end()) return outbox_.Send(reply, absl::CancelledError());
+  if (found == readers_.end() || found->second.departed)
+    return outbox_.Send(reply, absl::CancelledError());
   found->second.waiting = std::move(reply);
 }
 
 void TransitionLog::Close(uint64_t id) {
-  auto closed = readers_.extract(id);
-  if (closed.empty()) return;
-  Reader& reader = closed.mapped();
+  const auto found = readers_.find(id);
+  if (found == readers_.end() || found->second.departed) return;
+  Reader& reader = found->second;
   outbox_.Send(reader.waiting, absl::CancelledError());
-  if (!reader.sampled && reader.error.ok()) departed_at_ = reader.next_step;
+  reader.departed = Outbox::Clock::now();
+  if (reader.sampled || !reader.error.ok()) readers_.erase(found);
 }
 
 void TransitionLog::Append() {
   if (!last_is_open_ || chunks_.back().message->next_step_number() != session_.step_number() - 1) {
-    const size_t overhead = kChunkOverheadBytes * session_.seat_count();
-    chunks_.push_back({session_.step_number() - 1, overhead, std::make_shared<Message>()});
+    chunks_.push_back({session_.step_number() - 1, written_, std::make_shared<Message>()});
     chunks_.back().message->set_epoch(epoch_);
-    bytes_ += overhead;
+    written_ += kChunkOverheadBytes * session_.seat_count();
   }
-  Chunk& chunk = chunks_.back();
-  const size_t added = AppendTransitions(session_, *chunk.message->mutable_transitions());
+  const Chunk& chunk = chunks_.back();
+  written_ += AppendTransitions(session_, *chunk.message->mutable_transitions());
   chunk.message->set_next_step_number(session_.step_number());
-  chunk.bytes += added;
-  bytes_ += added;
-  last_is_open_ = chunk.bytes < kChunkBytes;
+  last_is_open_ = written_ - chunk.offset < kChunkBytes;
   if (last_is_open_) return;
   Trim();
   recording_ = WorthRecording();
 }
 
-bool TransitionLog::Needs(const Reader& reader, const Chunk& chunk) const {
-  return !reader.sampled && reader.error.ok() && reader.next_step <= chunk.first_step;
-}
-
-bool TransitionLog::OldestIsNeeded() const {
-  return std::ranges::any_of(
-      readers_, [this](const auto& entry) { return Needs(entry.second, chunks_.front()); });
+size_t TransitionLog::OffsetOf(const Reader& reader) const {
+  const auto chunk = std::ranges::lower_bound(chunks_, reader.next_step, {}, &Chunk::first_step);
+  return chunk == chunks_.end() ? written_ : chunk->offset;
 }
 
 void TransitionLog::Trim() {
-  while (bytes_ > hosting_.transition_log_bytes && chunks_.size() > 1 && !OldestIsNeeded()) {
-    if (departed_at_ <= chunks_.front().first_step) departed_at_.reset();
-    bytes_ -= chunks_.front().bytes;
+  while (chunks_.size() > 1 && written_ - chunks_[1].offset > 2 * hosting_.transition_log_bytes &&
+         chunks_[0].offset < held_from_.value_or(written_)) {
     chunks_.pop_front();
   }
 }
 
 bool TransitionLog::WorthRecording() const {
-  std::optional<int64_t> quickest;
+  return std::ranges::any_of(readers_, [this](const auto& entry) {
+    const Reader& reader = entry.second;
+    return reader.error.ok() &&
+           (!reader.sampled || written_ - OffsetOf(reader) < kSampledBacklogBytes);
+  });
+}
+
+void TransitionLog::ForgetDeparted() {
+  std::erase_if(readers_, [this](const auto& entry) {
+    const Reader& reader = entry.second;
+    if (!reader.departed) return false;
+    const auto until = *reader.departed + hosting_.lease;
+    outbox_.WakeBy(until);
+    return Outbox::Clock::now() >= until ||
+           (!chunks_.empty() && reader.next_step < chunks_[0].first_step);
+  });
+}
+
+void TransitionLog::FindSlowest() {
+  const std::optional<size_t> before = std::exchange(held_from_, std::nullopt);
   for (const auto& [id, reader] : readers_) {
-    if (!reader.error.ok()) continue;
-    if (!reader.sampled) return true;
-    quickest = std::max(quickest, std::optional(reader.next_step));
+    if (reader.sampled || !reader.error.ok()) continue;
+    if (reader.departed) {
+      if (Outbox::Clock::now() >= *reader.departed + kReconnectTime) continue;
+      outbox_.WakeBy(*reader.departed + kReconnectTime);
+    }
+    held_from_ = std::min(held_from_.value_or(written_), OffsetOf(reader));
   }
-  if (departed_at_ || !quickest) return departed_at_.has_value();
-  size_t unread = 0;
-  for (auto chunk = chunks_.rbegin(); chunk != chunks_.rend() && chunk->first_step >= *quickest;
-       ++chunk) {
-    unread += chunk->bytes;
-  }
-  return unread < kSampledBacklogBytes;
+  if (held_from_ != before || !full()) full_since_.reset();
 }
 
 void TransitionLog::CutOffStalledReaders() {
-  if (!full()) return full_since_.reset();
+  if (!full()) return;
   const Outbox::Clock::time_point now = Outbox::Clock::now();
   if (!full_since_) full_since_ = now;
   const auto limit = *full_since_ + hosting_.stall_limit;
   if (now < limit) return outbox_.WakeBy(limit);
   for (auto& [id, reader] : readers_) {
-    if (!Needs(reader, chunks_.front())) continue;
+    if (reader.sampled || !reader.error.ok() || OffsetOf(reader) != held_from_) continue;
     reader.error = absl::ResourceExhaustedError(absl::StrCat(
         "cut off before step ", reader.next_step, " for holding the session up for ",
         hosting_.stall_limit.count() / 1000.0, " s; read faster, or ask for a sampled stream"));
     ++hosting_.counters.watchers_cut_off;
   }
-  full_since_.reset();
+  FindSlowest();
   // The next slowest reader may now be the one that holds the session up.
   outbox_.WakeBy(now);
 }
@@ -141,7 +159,7 @@ void TransitionLog::ServeReader(Reader& reader, const std::optional<absl::Status
     message->set_next_step_number(reader.next_step);
   } else if (chunk != chunks_.end()) {
     if (chunk + 1 == chunks_.end()) last_is_open_ = false;
-    if (chunk == chunks_.begin()) full_since_.reset();
+
     message = chunk->message;
     if (chunk->first_step > reader.next_step) {
       message = std::make_shared<Message>(*message);
@@ -165,13 +183,13 @@ void TransitionLog::Serve(const std::optional<absl::Status>& ending) {
   for (auto& [id, reader] : readers_) {
     if (reader.waiting) ServeReader(reader, ending);
   }
+  FindSlowest();
   CutOffStalledReaders();
   Trim();
-  if (ending) departed_at_.reset();
+  ForgetDeparted();
   recording_ = WorthRecording();
-  if (readers_.empty() && !recording_) {
+  if (readers_.empty()) {
     chunks_.clear();
-    bytes_ = 0;
     last_is_open_ = false;
   }
 }

@@ -12,7 +12,8 @@
 namespace quarry {
 
 // A session's latest transitions, and the readers that follow them. Every reader shares the same
-// messages, and nothing is recorded while nobody reads.
+// messages, and nothing is recorded while nobody reads. The log holds twice as much as a reader may
+// fall behind, because a lost link also loses what was sent and had not arrived.
 class TransitionLog {
  public:
   using Message = v1::WatchTransitionsResponse;
@@ -31,7 +32,7 @@ class TransitionLog {
   }
   bool recording() const { return recording_; }
   // The session must not step: a reader of every transition is too far behind.
-  bool full() const { return bytes_ > hosting_.transition_log_bytes && OldestIsNeeded(); }
+  bool full() const { return held_from_ && written_ - *held_from_ > hosting_.transition_log_bytes; }
 
   // Answers the readers that are waiting, and cuts off those that have stalled. With an `ending`,
   // a reader that has had everything gets it.
@@ -40,7 +41,8 @@ class TransitionLog {
  private:
   struct Chunk {
     int64_t first_step;
-    size_t bytes;
+    // How many bytes were written before it.
+    size_t offset;
     std::shared_ptr<Message> message;
   };
   struct Reader {
@@ -49,12 +51,15 @@ class TransitionLog {
     int64_t next_step = 0;
     absl::Status error;
     NextReply waiting;
+    // A complete reader is remembered after it has gone, in case it comes back.
+    std::optional<Outbox::Clock::time_point> departed;
   };
 
   void Append();
   void Trim();
-  bool Needs(const Reader& reader, const Chunk& chunk) const;
-  bool OldestIsNeeded() const;
+  size_t OffsetOf(const Reader& reader) const;
+  void ForgetDeparted();
+  void FindSlowest();
   bool WorthRecording() const;
   absl::Status CheckResumable(const v1::WatchTransitionsRequest& request) const;
   void CutOffStalledReaders();
@@ -69,10 +74,11 @@ class TransitionLog {
   std::deque<Chunk> chunks_;
   // Whether the last chunk may still grow, which ends when a reader takes it.
   bool last_is_open_ = false;
-  size_t bytes_ = 0;
+  size_t written_ = 0;
+  // The offset of the slowest reader that the session waits for.
+  std::optional<size_t> held_from_;
   bool recording_ = false;
-  // Where the last complete reader stood when it went, in case it comes back.
-  std::optional<int64_t> departed_at_;
+
   std::optional<Outbox::Clock::time_point> full_since_;
 };
 
