@@ -23,7 +23,7 @@ const bool kRegistered = Learners::Add({
           IntegerOption("tiles", 5, 1, 4096, "Tiles along each real dimension of a grid"),
           ChoiceOption("update", {"true-online", "paper"},
                        "The Fuzzy Q-Map paper's update is SARSA(lambda) with replacing traces")},
-         TileOptions(0.3, 0.9, {.epsilon = 0.05, .decay = Decay::kExponential})}),
+         TileOptions(0.3, 0.9, {.epsilon = 0.05, .decay = Decay::kExponential, .floor = 0.1})}),
     .estimate_memory =
         [](const LearnerSetup& setup) {
           return EstimateTileLearner(setup, Settings(setup.options));

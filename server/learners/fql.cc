@@ -305,8 +305,9 @@ const bool kRegistered = Learners::Add({
     .help = "Glorennec's fuzzy Q-learning: a fixed grid of rules, which blend continuous actions",
     .options = JoinOptions(
         {{IntegerOption("terms", 9, 2, 4096, "Triangular terms along each real dimension"),
-          AlphaOption(0.4), GammaOption(0.99), LambdaOption(0.5), InitialValueOption()},
-         Exploration::Declare({.epsilon = 0.05}),
+          AlphaOption(0.3), GammaOption(0.99), LambdaOption(0.3), InitialValueOption()},
+         Exploration::Declare(
+             {.epsilon = 0.05, .decay = Decay::kExponential, .steps = 30'000, .floor = 0.1}),
          RangedOptions(),
          {CellTable::LimitOption()}}),
     .estimate_memory = EstimateMemory,

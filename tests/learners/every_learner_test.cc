@@ -80,6 +80,7 @@ class EveryLearner : public testing::TestWithParam<std::string> {
     OptionValues options = {{"gamma", absl::StrCat(kGamma)},
                             {"exploration", "epsilon-greedy"},
                             {"epsilon", "0.15"},
+                            {"exploration_decay", "none"},
                             {"goal_cluster", "none"}};
     std::erase_if(options, [](const auto& option) { return !Takes(option.first, option.second); });
     return Must(Session::Create(ConfigFor(kCorridor, GetParam(), 1, 3, {}, options)));
