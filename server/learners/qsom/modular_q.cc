@@ -29,7 +29,7 @@ struct Axis {
 int BinsFor(const Dimension& dimension, const Modules& modules, int input, const Options& options) {
   const bool in_block = input >= modules.shared_width();
   double bins = options.Real(in_block ? "group_bins" : "bins");
-  if (bins == 0 && modules.block_width() > 0) bins = 3;
+  if (bins == 0 && modules.block_width() > 0) bins = 2;
   if (bins == 0) {
     bins = std::max(2.0, std::floor(std::pow(4096.5, 1.0 / modules.width())));
     if (!dimension.whole) bins = std::min(bins, 16.0);
@@ -165,19 +165,19 @@ const bool kRegistered = Learners::Add({
             "observation",
     .options = JoinOptions({
         {IntegerOption("bins", 0, 0, 100'000,
-                       "Bins for each dimension outside the group; 0 for 3 if there is a group, "
+                       "Bins for each dimension outside the group; 0 for 2 if there is a group, "
                        "and otherwise for about 4,096 cells in all"),
-         IntegerOption("group_bins", 5, 1, 100'000, "Bins for each dimension of a block"),
+         IntegerOption("group_bins", 3, 1, 100'000, "Bins for each dimension of a block"),
          ChoiceOption("binning", {"even", "clip"},
                       "For whole dimensions: bins of equal width, or one for each of the values "
                       "nearest zero"),
-         AlphaOption(0.05), SpillOption(0.6), StartingValueOption(1)},
-        ValueLearnerOptions({.gamma = 0.9,
-                             .lambda = 0.4,
-                             .replay = 4,
-                             .replay_window = 1000,
-                             .settling_steps = 100'000,
-                             .exploration = {.epsilon = 0}}),
+         AlphaOption(0.0054), SpillOption(0.63), StartingValueOption(0.085)},
+        ValueLearnerOptions({.gamma = 0.5,
+                             .lambda = 0.2,
+                             .replay = 16,
+                             .replay_window = 1400,
+                             .settling_steps = 350'000,
+                             .exploration = {.epsilon = 0.0056}}),
     }),
     .estimate_memory =
         [](const LearnerSetup& setup) {

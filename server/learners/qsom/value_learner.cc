@@ -66,7 +66,6 @@ class ValueLearner final : public Learner {
   void Act(int copy, const Situation& situation, Random& random, std::span<float> action) override {
     Consider(situation.observation);
     menu_.Write(exploration_.Choose(values_, situation.mask, random), action);
-    exploration_.CountStep();
   }
 
   void Observe(int copy, const Transition& transition) override {
@@ -85,6 +84,8 @@ class ValueLearner final : public Learner {
     const double age = static_cast<double>(recent_.added()) / replay_steps_;
     replays_due_ += replay_ / (1 + age * age);
     recent_.Add(copy, transition, action);
+    // Counted here, so that an action that is never played leaves no trace.
+    exploration_.CountStep();
   }
 
   void Plan() override {
