@@ -1,0 +1,1 @@
+quarry_test(hunt LINKS quarry::session)
