@@ -1,0 +1,1 @@
+quarry_benchmark(hunters SOURCES trial.cc LINKS quarry::session)
