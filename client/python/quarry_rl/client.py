@@ -17,11 +17,13 @@ from quarry_rl.agent import Agent
 from quarry_rl.checkpoints import Checkpoints, FilePath
 from quarry_rl.env import Env
 from quarry_rl.errors import InvalidArgumentError, QuarryError
+from quarry_rl.seat_env import SeatEnv
 from quarry_rl.session import Session, create_session
 from quarry_rl.spaces import Codec, Space, annotate
 from quarry_rl.vector_env import RESTARTS, VectorEnv
 
 if TYPE_CHECKING:
+    from quarry_rl.parallel_env import ParallelEnv
     from quarry_rl.sb3 import VecEnv
 
 # Long enough for a server that was started at the same moment.
@@ -116,6 +118,32 @@ class Client:
 
         mode = AutoresetMode.SAME_STEP
         return VecEnv(self.make_vec(env, num_envs, autoreset_mode=mode, **options))
+
+    def make_parallel(
+        self,
+        env: str,
+        *,
+        seats: Mapping[str, str] | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> "ParallelEnv":
+        """A hosted game as a PettingZoo `ParallelEnv`, with its seats as the agents.
+
+        A seat with a default player is left to it. `seats` gives other seats to scripts, or takes
+        them: `{"hunter_3": "surround", "prey": "remote"}`.
+        """
+        from quarry_rl.parallel_env import ParallelEnv
+
+        config = self.remote_config(env, **options)
+        for seat, player in (seats or {}).items():
+            config.seats[seat].name = player
+        return ParallelEnv(self.connection, config, render_mode)
+
+    def join(
+        self, session: str, seat: str, *, replace: bool = False, render_mode: str | None = None
+    ) -> SeatEnv:
+        """A remote seat of a session. `replace` takes it even from a client that is connected."""
+        return SeatEnv(self.connection, session, seat, replace=replace, render_mode=render_mode)
 
     def remote_config(
         self,
