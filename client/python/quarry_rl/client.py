@@ -240,6 +240,7 @@ class Client:
         goal_options: Options | None = None,
         seats: Mapping[str, str | pb.Player] | None = None,
         step_deadline: float | None = None,
+        checks: pb.Checks = pb.CHECKS_QUICK,
     ) -> Session:
         """Start a hosted session, which runs on the server to its target or until it is paused.
 
@@ -258,6 +259,7 @@ class Client:
             seats=players,
             goal=goal_message(goal, goal_options),
             step_deadline_seconds=step_deadline,
+            checks=checks,
         )
         target = pb.Target(steps=steps, episodes=episodes, solved=until_solved)
         request = pb.CreateSessionRequest(name=name, config=config, target=target, paused=paused)
