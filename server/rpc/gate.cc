@@ -48,16 +48,18 @@ class Gate::TokenGuard : public grpc::AuthMetadataProcessor {
                        OutputMetadata*) override {
     const std::string path(HeaderOf(metadata, ":path"));
     if (path == kHealthCheck) return grpc::Status::OK;
-    // Reflection, watching health and unknown calls are not listed, and need some token.
-    const auto listed = rights_.find(path);
-    const absl::Status allowed =
-        Bearer(*gate_.tokens_, metadata)
-            .Require(listed == rights_.end() ? Right::kWatch : listed->second);
+    const absl::Status allowed = Bearer(*gate_.tokens_, metadata).Require(RightFor(path));
     gate_.refusals_ += !allowed.ok();
     return ToGrpc(allowed);
   }
 
  private:
+  Right RightFor(const std::string& path) const {
+    if (const auto listed = rights_.find(path); listed != rights_.end()) return listed->second;
+    // gRPC's own services are reflection and health.
+    return absl::StartsWith(path, "/grpc.") ? Right::kWatch : Right::kMember;
+  }
+
   Gate& gate_;
   const std::map<std::string, Right> rights_;
 };

@@ -144,7 +144,9 @@ def test_a_quiet_stream_lives_and_a_silent_peer_is_dropped(start_server):
     s.create(server.rpc, "a", paused=True)
     quiet = server.rpc.WatchMetrics(pb.WatchMetricsRequest(name="a"))
     next(quiet)
-    frozen = server.quarry.spawn("watch", "a", "--json")
+    frozen = server.quarry.spawn(
+        "train", "--env", "Taxi-v3", "--learner", "sarsa", "--steps", 10**12
+    )
     wait_until(lambda: s.metrics(server)["quarry_streams"] == 2)
     frozen.send_signal(signal.SIGSTOP)
     wait_until(lambda: s.metrics(server)["quarry_streams"] == 1)

@@ -29,7 +29,7 @@ WEAKEST_ROLE = dict.fromkeys(
         "Watch",
     ],
     "watch",
-) | {"PlaySeat": "seat"}
+) | {"PlaySeat": "seat", "Process": "seat"}
 
 
 def every_path():

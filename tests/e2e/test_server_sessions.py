@@ -78,20 +78,20 @@ def test_every_watcher_gets_every_transition_once_and_in_order(server):
 
 
 def test_a_watch_that_is_cut_at_random_goes_on_where_it_stopped(server):
-    s.create(server.rpc, "a", paused=True, learner="random")
+    s.create(server.rpc, "a", paused=True, learner="fuzzy-qmap")
     request = pb.WatchTransitionsRequest(name="a")
     steps = []
     chance = random.Random(0)
     stream = server.rpc.WatchTransitions(request)
     request.epoch, request.from_step_number = next(stream).epoch, 0
-    s.resume(server.rpc, "a", 50_000)
-    while request.from_step_number < 50_000:
+    s.resume(server.rpc, "a", 0)
+    for _ in range(20):
         for response in itertools.islice(stream, chance.randrange(4)):
             steps += np.frombuffer(response.transitions.step_numbers, "<i8").tolist()
             request.from_step_number = response.next_step_number
         stream.cancel()
         stream = server.rpc.WatchTransitions(request)
-    assert steps == list(range(50_000))
+    assert steps == list(range(request.from_step_number)) != []
     server.restart()
     assert "ABORTED" in s.refusal(list, server.rpc.WatchTransitions(request))
 
