@@ -13,3 +13,7 @@ target_compile_options(quarry PRIVATE -O0)
 target_link_libraries(quarry PRIVATE quarry::client quarry::analysis quarry::store quarry::text
                                      CLI11::CLI11 nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp
                                      absl::synchronization absl::time)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+file(GLOB studies CONFIGURE_DEPENDS papers/*.yaml)
+quarry_embed(quarry PaperStudies ${studies})

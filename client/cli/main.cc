@@ -44,7 +44,10 @@ absl::Status CheckWords(const CLI::App& top, const CLI::App& chosen) {
     }
     if (&chosen == &top) break;
   }
-  return UnknownName("flag", extras[0], choices);
+  std::ranges::sort(choices, {}, &std::string::size);
+  const std::string closest = ClosestName(extras[0], choices);
+  return InvalidArgument("unknown flag ", Quoted(extras[0]),
+                         closest.empty() ? "; see --help" : "; did you mean " + closest + "?");
 }
 
 std::string Variable(const char* name) {

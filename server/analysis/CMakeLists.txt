@@ -1,1 +1,2 @@
-quarry_library(analysis LINKS quarry::session quarry::fuzzy quarry::text nlohmann_json::nlohmann_json)
+quarry_library(analysis LINKS quarry::session quarry::fuzzy quarry::text quarry::charts
+                              nlohmann_json::nlohmann_json)

@@ -6,42 +6,17 @@
 namespace quarry::cli::envs_command {
 namespace {
 
-using Dimensions = google::protobuf::RepeatedPtrField<v1::Dimension>;
-
-void AddDimensions(TextTable& table, std::string label, const Dimensions& dimensions) {
-  for (const v1::Dimension& dimension : dimensions) {
-    table.Add({std::exchange(label, ""), FormatDimension(dimension)});
-  }
-}
-
 std::string Describe(const v1::EnvironmentInfo& env, bool in_full) {
-  const v1::EnvironmentSpec& spec = env.spec();
   TextTable table;
-  std::vector<std::string> seats;
-  for (const v1::SeatSpec& seat : spec.seats()) {
-    seats.push_back(seat.default_player().empty()
-                        ? seat.name()
-                        : absl::StrCat(seat.name(), " (", seat.default_player(), ")"));
+  for (auto [label, lines] : DescribeEnvironment(env.spec())) {
+    for (const std::string& line : lines) table.Add({std::exchange(label, ""), line});
   }
-  if (seats.size() > 1) table.Add({"seats", absl::StrJoin(seats, ", ")});
-  AddDimensions(table, "observation", spec.seats(0).observation());
-  AddDimensions(table, "action", spec.seats(0).action());
-  if (!in_full) {
-    if (!env.options().empty()) table.Add({"options", OptionDefaults(env.options())});
-    return absl::StrCat(env.name(), ": ", env.help(), "\n", table.Render("  "));
-  }
-  AddDimensions(table, "info", spec.info());
-  if (spec.has_solved_return())
-    table.Add({"solved", "at return " + FormatNumber(spec.solved_return())});
-  if (spec.has_solved_success_rate()) {
-    table.Add({"solved", "at success " + FormatShare(spec.solved_success_rate())});
-  }
-  if (!spec.default_goal().empty()) table.Add({"goal", spec.default_goal()});
   for (const v1::ScriptInfo& script : env.scripts()) {
-    table.Add({"script", absl::StrCat(script.name(), ": ", script.help())});
+    if (in_full) table.Add({"script", absl::StrCat(script.name(), ": ", script.help())});
   }
+  if (!in_full && !env.options().empty()) table.Add({"options", OptionDefaults(env.options())});
   return absl::StrCat(env.name(), ": ", env.help(), "\n", table.Render("  "),
-                      OptionTable(env.options()));
+                      in_full ? OptionTable(env.options()) : "");
 }
 
 class Envs : public Command {

@@ -13,7 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kDefaultLearner[] = "fuzzy-qmap";
-constexpr int64_t kDefaultSteps = 20'000;
 
 // One session, followed from its start to the files that it leaves.
 class TrainingRun {

@@ -32,6 +32,15 @@ std::string ScoreCells(const v1::Score& score) {
                          score.mean_length(), score.success_rate());
 }
 
+std::string FormatDimension(const v1::Dimension& dimension) {
+  if (!dimension.labels().empty()) {
+    return absl::StrCat(dimension.name(), ": ", absl::StrJoin(dimension.labels(), ", "));
+  }
+  return absl::StrCat(dimension.name(), ": ", dimension.whole() ? "whole, " : "",
+                      FormatNumber(dimension.low()), " to ", FormatNumber(dimension.high()),
+                      dimension.unit().empty() ? "" : " ", dimension.unit());
+}
+
 }  // namespace
 
 std::string StateWord(const v1::Progress& progress) {
@@ -43,13 +52,33 @@ std::string EnvName(const v1::SessionConfig& config) {
   return config.env().empty() ? "the client's own" : config.env();
 }
 
-std::string FormatDimension(const v1::Dimension& dimension) {
-  if (!dimension.labels().empty()) {
-    return absl::StrCat(dimension.name(), ": ", absl::StrJoin(dimension.labels(), ", "));
+std::vector<std::pair<std::string, std::vector<std::string>>> DescribeEnvironment(
+    const v1::EnvironmentSpec& spec) {
+  const auto each = [](const auto& dimensions) {
+    std::vector<std::string> lines;
+    for (const v1::Dimension& dimension : dimensions) lines.push_back(FormatDimension(dimension));
+    return lines;
+  };
+  std::vector<std::string> seats;
+  for (const v1::SeatSpec& seat : spec.seats()) {
+    seats.push_back(seat.name() +
+                    (seat.default_player().empty() ? "" : " (" + seat.default_player() + ")"));
   }
-  return absl::StrCat(dimension.name(), ": ", dimension.whole() ? "whole, " : "",
-                      FormatNumber(dimension.low()), " to ", FormatNumber(dimension.high()),
-                      dimension.unit().empty() ? "" : " ", dimension.unit());
+  std::vector<std::string> solved;
+  if (spec.has_solved_return()) solved.push_back("at return " + FormatNumber(spec.solved_return()));
+  if (spec.has_solved_success_rate())
+    solved.push_back("at success " + FormatShare(spec.solved_success_rate()));
+
+  std::vector<std::pair<std::string, std::vector<std::string>>> parts = {
+      {"seats", {seats.size() > 1 ? absl::StrJoin(seats, ", ") : ""}},
+      {"observation", each(spec.seats(0).observation())},
+      {"action", each(spec.seats(0).action())},
+      {"info", each(spec.info())},
+      {"goal", {spec.default_goal()}},
+      {"solved", solved}};
+  std::erase_if(parts,
+                [](const auto& part) { return part.second.empty() || part.second[0].empty(); });
+  return parts;
 }
 
 std::string FormatScore(const v1::Score& score) {

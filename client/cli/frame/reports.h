@@ -13,8 +13,9 @@ namespace quarry::cli {
 std::string StateWord(const v1::Progress& progress);
 // The environment's name, or words for the client's own.
 std::string EnvName(const v1::SessionConfig& config);
-// "position (m) -1.2 to 0.6, velocity ..." or "push: left, none, right".
-std::string FormatDimension(const v1::Dimension& dimension);
+// Lines under labels: the seats, the first one's spaces, the info, and what counts as solved.
+std::vector<std::pair<std::string, std::vector<std::string>>> DescribeEnvironment(
+    const v1::EnvironmentSpec& spec);
 
 // "mean return -104.2, mean length 104.2, success 100% over 100 episodes", and what else is set.
 std::string FormatScore(const v1::Score& score);

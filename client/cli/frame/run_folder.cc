@@ -16,8 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Whoever creates the config file owns the folder, so two runs that start at once cannot share it.
-absl::StatusOr<bool> TryClaim(const fs::path& folder) {
+// Whoever creates the first file owns the folder, so two runs that start at once cannot share it.
+absl::StatusOr<bool> TryClaim(const fs::path& folder, const char* first_file) {
   std::error_code error;
   if (fs::exists(folder, error) &&
       !(fs::is_directory(folder, error) && fs::is_empty(folder, error))) {
@@ -25,7 +25,7 @@ absl::StatusOr<bool> TryClaim(const fs::path& folder) {
   }
   fs::create_directories(folder, error);
   if (error) return FailedPrecondition("cannot make ", folder.string(), ": ", error.message());
-  const int file = open((folder / kConfigFile).c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
+  const int file = open((folder / first_file).c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (file >= 0) return close(file) == 0;
   if (errno == EEXIST) return false;
   return FailedPrecondition("cannot write in ", folder.string(), ": ", std::strerror(errno));
@@ -33,9 +33,10 @@ absl::StatusOr<bool> TryClaim(const fs::path& folder) {
 
 }  // namespace
 
-absl::StatusOr<fs::path> ClaimRunFolder(const fs::path& out, absl::string_view name) {
+absl::StatusOr<fs::path> ClaimRunFolder(const fs::path& out, absl::string_view name,
+                                        const char* first_file) {
   if (!out.empty()) {
-    QUARRY_ASSIGN_OR_RETURN(const bool claimed, TryClaim(out));
+    QUARRY_ASSIGN_OR_RETURN(const bool claimed, TryClaim(out, first_file));
     if (claimed) return out;
   }
   std::string stem = absl::AsciiStrToLower(name.substr(0, 100));
@@ -44,7 +45,7 @@ absl::StatusOr<fs::path> ClaimRunFolder(const fs::path& out, absl::string_view n
   for (int number = 1;; ++number) {
     const fs::path folder =
         (out.empty() ? "runs" : out) / (number == 1 ? stem : absl::StrCat(stem, "-", number));
-    QUARRY_ASSIGN_OR_RETURN(const bool claimed, TryClaim(folder));
+    QUARRY_ASSIGN_OR_RETURN(const bool claimed, TryClaim(folder, first_file));
     if (claimed) return folder;
   }
 }

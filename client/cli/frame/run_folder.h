@@ -16,9 +16,11 @@ inline constexpr char kCurveFile[] = "curve.csv";
 inline constexpr char kServerFolder[] = "server";
 
 // Makes a folder that no other run has: `out` itself if it is new or empty, else the first free
-// name of NAME, NAME-2, ... inside it. With no `out`, that is inside "runs".
+// name of NAME, NAME-2, ... inside it. With no `out`, that is inside "runs". The claim is
+// an empty `first_file`.
 absl::StatusOr<std::filesystem::path> ClaimRunFolder(const std::filesystem::path& out,
-                                                     absl::string_view name);
+                                                     absl::string_view name,
+                                                     const char* first_file = kConfigFile);
 
 // Takes back a claim on a folder in which nothing has been saved.
 void ReleaseRunFolder(const std::filesystem::path& folder);

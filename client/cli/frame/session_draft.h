@@ -12,6 +12,8 @@
 
 namespace quarry::cli {
 
+inline constexpr int64_t kDefaultSteps = 20'000;
+
 // When a session finishes.
 struct TargetDraft {
   void Declare(Arguments& arguments);

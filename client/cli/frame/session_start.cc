@@ -25,9 +25,7 @@ absl::StatusOr<SessionOrder> SessionStart::Build(const Context& context, const A
     (session_ = {}).Declare(keys);
     (target_ = {}).Declare(keys);
     QUARRY_RETURN_IF_ERROR(ReadConfigFile(config_file_, keys));
-    for (Setting& option : session_.env_options) {
-      option.folder = std::filesystem::path(config_file_).parent_path();
-    }
+    StartFrom(config_file_, session_.env_options);
     QUARRY_RETURN_IF_ERROR(keys.TakeTyped(typed));
     if (session_.env.empty()) return InvalidArgument(config_file_, " has no `env: NAME` line");
   }

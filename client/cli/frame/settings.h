@@ -23,6 +23,11 @@ using Settings = std::vector<Setting>;
 // Lets Arguments::Add take a Settings.
 absl::Status ParseValue(const std::string& text, Setting& setting);
 
+// Has paths in these settings start from where the config file is.
+inline void StartFrom(const std::filesystem::path& config_file, Settings& settings) {
+  for (Setting& setting : settings) setting.folder = config_file.parent_path();
+}
+
 // Lower case, with "_" for "-" and for spaces.
 std::string CanonicalKey(absl::string_view key);
 

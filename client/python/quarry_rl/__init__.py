@@ -11,8 +11,10 @@ from quarry_rl.errors import (
     QuarryError,
     UnavailableError,
 )
+from quarry_rl.plots import Plot, Plots
 from quarry_rl.scores import Score
 from quarry_rl.session import Session
+from quarry_rl.studies import Comparison
 from quarry_rl.transitions import Transitions
 from quarry_rl.vector_env import VectorEnv
 
@@ -20,10 +22,13 @@ __all__ = [
     "AccessError",
     "Agent",
     "Client",
+    "Comparison",
     "Env",
     "InterruptedEpisodeError",
     "InvalidArgumentError",
     "NotFoundError",
+    "Plot",
+    "Plots",
     "QuarryError",
     "Score",
     "Session",

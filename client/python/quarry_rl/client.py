@@ -20,6 +20,7 @@ from quarry_rl.errors import InvalidArgumentError, QuarryError
 from quarry_rl.seat_env import SeatEnv
 from quarry_rl.session import Session, create_session
 from quarry_rl.spaces import Codec, Space, annotate
+from quarry_rl.studies import Comparison, describe_study, run_study
 from quarry_rl.vector_env import RESTARTS, VectorEnv
 
 if TYPE_CHECKING:
@@ -269,6 +270,38 @@ class Client:
         """What a goal means in a hosted environment; with none, the words that one could use."""
         request = pb.ExplainGoalRequest(config=self.remote_config(env, goal=goal, **options))
         return self.connection.call("ExplainGoal", request, pb.GoalExplanation)
+
+    def compare(
+        self,
+        env: str,
+        learners: Sequence[str | pb.Player],
+        *,
+        seeds: int = 10,
+        steps: int = 20_000,
+        seed: int = 0,
+        options: Options | None = None,
+        vary: Mapping[str, Sequence[Any]] | None = None,
+        env_options: Options | None = None,
+        goal: str | None = None,
+        goal_options: Options | None = None,
+        out: FilePath | None = None,
+        progress: bool | None = None,
+    ) -> Comparison:
+        """Run each learner, with each value in `vary`, on `seeds` seeds from `seed`.
+
+        An option goes to every learner that has it, or to one as "cmac.alpha". The folder `out`
+        keeps each run as it ends, and the same call later makes only those that it lacks.
+        """
+        texts, files = environment_options(self.connection, env, env_options)
+        config = pb.SessionConfig(
+            env=env,
+            env_options=texts,
+            env_files=files,
+            seed=seed,
+            goal=goal_message(goal, goal_options),
+        )
+        study = describe_study(config, learners, seeds, steps, options, vary)
+        return run_study(self.connection, study, out=out, progress=progress)
 
     def restore_session(self, path: FilePath, *, name: str = "") -> Session:
         """A paused session that carries on from a checkpoint file."""

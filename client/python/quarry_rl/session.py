@@ -2,7 +2,7 @@
 
 import contextlib
 import secrets
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from quarry_rl._connection import Connection, Stop
 from quarry_rl._recording import Recorder
 from quarry_rl.checkpoints import Checkpoints, FilePath
 from quarry_rl.errors import NotFoundError, QuarryError
+from quarry_rl.plots import Plots
 from quarry_rl.policy import Policy
 from quarry_rl.rendering import paint
 from quarry_rl.scores import Score
@@ -153,6 +154,21 @@ class Session:
         )
         lessons = self._connection.call("ReadRecording", request, pb.ReadRecordingResponse).lessons
         return give_lessons(self._connection, self.name, seat, lessons)
+
+    def plot(
+        self,
+        x: str = "",
+        y: str = "",
+        *,
+        at: Mapping[str, float] | None = None,
+        seat: str = "",
+        history: bool = True,
+    ) -> Plots:
+        """Pictures over the dimensions `x` and `y`, with the others held `at` these values."""
+        options = pb.PlotOptions(x=x, y=y, at=at, seat=seat, skip_history=not history)
+        request = pb.PlotCheckpointRequest(checkpoint=f"sessions/{self.name}", options=options)
+        response = self._connection.call("PlotCheckpoint", request, pb.PlotCheckpointResponse)
+        return Plots(response.plots, response.html)
 
     def checkpoint(self, id: str = "") -> pb.Checkpoint:
         """Have the server keep a checkpoint. When this returns, it would survive a power cut."""

@@ -1,0 +1,13 @@
+# CMAC on the comparison's own reward (figure 8)
+env: MountainCarPaper-v0
+env_options: {goal_reward: 1, step_reward: 0}
+arms:
+  cmac: {learner: cmac, env.retreat_reward: -1}
+  cmac without the penalty: {learner: cmac}
+options: {update: paper, gamma: 0.99, alpha: 0.2, epsilon: 0.1}
+seeds: 10
+episodes: 2500
+steps: 500000
+test_at_episodes: [25, 50, 100, 150, 200, 500, 1000]
+checks: none
+eval_env_options: {starts: grid, step_limit: 200}

@@ -1,0 +1,5 @@
+foreach(example remote_seat own_environment)
+  add_executable(example_${example} ${example}.cc)
+  target_compile_options(example_${example} PRIVATE -O0)
+  target_link_libraries(example_${example} PRIVATE quarry::client)
+endforeach()

@@ -1,0 +1,1 @@
+quarry_test(studies LINKS quarry::analysis)
