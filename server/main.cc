@@ -65,6 +65,11 @@ void AddServingFlags(CLI::App& app, Settings& settings, std::string& web_listen,
   FlagGroup flags(app, "Serving");
   flags.Value("--listen", settings.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
   flags.Value("--metrics-listen", settings.metrics_listen, "HOST:PORT for /metrics, or off");
+  flags
+      .Value("--metrics-sessions", settings.metrics_sessions,
+             "How many sessions may have series of their own in /metrics")
+      ->check(CLI::Range(0, 1000).description(""))
+      ->type_name("N");
   flags.Value("--web-listen", web_listen, "Only off: this build has no live page");
   flags.Value("--data-dir", settings.data_folder, "Where sessions and checkpoints are kept");
   flags.Count("--threads", settings.threads, "Threads that run sessions", 1024);
@@ -91,6 +96,8 @@ void AddSecurityFlags(CLI::App& app, Settings& settings) {
   key->needs(certificate);
   flags.Value("--admin-token-file", settings.secrets.admin_token,
               "Holds your own administrator's token; implies --secure");
+  flags.Value("--monitor-dir", settings.monitor_folder,
+              "Keep a watch token and the certificate here, for Prometheus and health checks");
 }
 
 void AddLimitFlags(CLI::App& app, Settings& settings) {

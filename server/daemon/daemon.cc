@@ -21,6 +21,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr char kMetricsFlag[] = "--metrics-listen";
 constexpr int kWorkThreads = 3;
 constexpr int kMostMemoryArenas = 4;
 constexpr std::chrono::seconds kTick{1};
@@ -43,6 +44,25 @@ void PrepareProcess() {
   // Each arena keeps what was freed in it, and takes 64 MiB of address space.
   mallopt(M_ARENA_MAX, kMostMemoryArenas);
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+}
+
+absl::StatusOr<Address> ParseFlag(const char* flag, const std::string& text) {
+  absl::StatusOr<Address> address = Address::Parse(text);
+  QUARRY_RETURN_IF_ERROR(WithContext(address.status(), flag));
+  return address;
+}
+
+absl::StatusOr<std::optional<Address>> ParseHttpFlag(const char* flag, const std::string& text) {
+  if (text == kOff) return std::nullopt;
+  QUARRY_ASSIGN_OR_RETURN(const Address address, ParseFlag(flag, text));
+  if (address.is_unix()) return InvalidArgument(flag, " takes HOST:PORT or off, not a Unix socket");
+  return address;
+}
+
+absl::Status AdviseOnAddress(const absl::Status& status, const char* flag) {
+  if (status.ok()) return status;
+  return {status.code(),
+          absl::StrCat(status.message(), "; choose another address, or off, with ", flag)};
 }
 
 // The parts of a running server, in the order in which they depend on each other.
@@ -74,6 +94,11 @@ class Daemon {
     host_.emplace(Host{*sessions_, hosting_, work_, *gate_});
     QUARRY_RETURN_IF_ERROR(StartMetrics());
     QUARRY_RETURN_IF_ERROR(StartListener());
+    if (uses_keyring() && !settings_.monitor_folder.empty()) {
+      QUARRY_RETURN_IF_ERROR(WithContext(
+          keyring_.ShareWithMonitor(settings_.monitor_folder, listen_.FromThisMachine().text()),
+          "--monitor-dir"));
+    }
     Announce();
     return absl::OkStatus();
   }
@@ -111,16 +136,9 @@ class Daemon {
 
  private:
   absl::Status ParseAddresses() {
-    const auto parse = [](const char* flag, const std::string& text) -> absl::StatusOr<Address> {
-      absl::StatusOr<Address> address = Address::Parse(text);
-      QUARRY_RETURN_IF_ERROR(WithContext(address.status(), flag));
-      return address;
-    };
-    QUARRY_ASSIGN_OR_RETURN(listen_, parse("--listen", settings_.listen));
-    if (settings_.metrics_listen == kOff) return absl::OkStatus();
-    QUARRY_ASSIGN_OR_RETURN(metrics_listen_, parse("--metrics-listen", settings_.metrics_listen));
-    if (!metrics_listen_->is_unix()) return absl::OkStatus();
-    return InvalidArgument("--metrics-listen takes HOST:PORT or off, not a Unix socket");
+    QUARRY_ASSIGN_OR_RETURN(listen_, ParseFlag("--listen", settings_.listen));
+    QUARRY_ASSIGN_OR_RETURN(metrics_listen_, ParseHttpFlag(kMetricsFlag, settings_.metrics_listen));
+    return absl::OkStatus();
   }
 
   bool IsProtected(const Address& address) const {
@@ -131,6 +149,16 @@ class Daemon {
     return IsProtected(listen_) || (metrics_listen_ && IsProtected(*metrics_listen_));
   }
 
+  HttpOptions HttpOptionsFor(const Address& address) const {
+    if (!IsProtected(address)) return {address.host, address.port};
+    return {address.host, address.port, keyring_.certificate().key, keyring_.certificate().chain};
+  }
+
+  TokenReader TokenReaderFor(const Address& address) {
+    if (!IsProtected(address)) return nullptr;
+    return std::bind_front(&TokenBook::Identify, &keyring_.tokens());
+  }
+
   absl::Status StartMetrics() {
     metrics_.emplace(MetricSources{.sessions = *sessions_,
                                    .hosting = hosting_.counters,
@@ -138,17 +166,13 @@ class Daemon {
                                    .refused_tokens = [this] { return gate_->refusals(); },
                                    .data_folder = settings_.data_folder,
                                    .version = settings_.version,
-                                   .certificate_expiry = keyring_.certificate().expiry});
+                                   .certificate_expiry = keyring_.certificate().expiry,
+                                   .labelled_sessions = settings_.metrics_sessions});
     if (!metrics_listen_) return absl::OkStatus();
-    const ScrapeProtection protection{keyring_.certificate_file(),
-                                      [this](const std::string& token) {
-                                        const Role role = keyring_.tokens().Identify(token).role;
-                                        return role == Role::kWatch || role == Role::kAdmin;
-                                      }};
-    QUARRY_ASSIGN_OR_RETURN(
-        metrics_listen_->port,
-        metrics_->Expose(metrics_listen_->text(),
-                         IsProtected(*metrics_listen_) ? &protection : nullptr));
+    const absl::StatusOr<int> port =
+        metrics_->Expose(HttpOptionsFor(*metrics_listen_), TokenReaderFor(*metrics_listen_));
+    QUARRY_RETURN_IF_ERROR(AdviseOnAddress(port.status(), kMetricsFlag));
+    metrics_listen_->port = *port;
     return absl::OkStatus();
   }
 
@@ -215,7 +239,7 @@ class Daemon {
 
 }  // namespace
 
-// The parts are never destroyed: gRPC's and the metrics' threads take up to two seconds to notice,
+// The parts are never destroyed: gRPC's threads take up to two seconds to notice,
 // and by then everything is on disk.
 void Serve(const Settings& settings) {
   PrepareProcess();

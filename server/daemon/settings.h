@@ -23,6 +23,8 @@ struct Settings {
   std::string version;
   std::string listen = "127.0.0.1:50051";
   std::string metrics_listen = "127.0.0.1:9464";
+  int metrics_sessions = 32;
+  Path monitor_folder;
   Path data_folder = DefaultDataFolder();
   int threads = DefaultThreads();
   bool exit_with_stdin = false;

@@ -3,4 +3,4 @@ if(NOT QUARRY_NETWORK)
 endif()
 
 find_package(prometheus-cpp CONFIG REQUIRED)
-quarry_library(metrics COLD LINKS quarry::session prometheus-cpp::core prometheus-cpp::pull)
+quarry_library(metrics COLD LINKS quarry::http quarry::session prometheus-cpp::core)

@@ -1,9 +1,9 @@
 #include "metrics/server_metrics.h"
 
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 #include <unistd.h>
 
 #include <ctime>
@@ -11,6 +11,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "metrics/session_series.h"
 
 namespace quarry {
 namespace {
@@ -55,7 +56,10 @@ class Readings : public prometheus::Collectable {
     ReadStorage(census.usage, out);
     ReadServer(out);
     ReadProcess(out);
-    return out.Take();
+    std::vector<MetricFamily> families = out.Take();
+    std::ranges::move(CollectSessionSeries(sources_.sessions, sources_.labelled_sessions),
+                      std::back_inserter(families));
+    return families;
   }
 
  private:
@@ -159,31 +163,21 @@ void ServerMetrics::CountCall(absl::StatusCode code, double seconds) {
   call_seconds_->Observe(seconds);
 }
 
-absl::StatusOr<int> ServerMetrics::Expose(const std::string& address,
-                                          const ScrapeProtection* protection) {
-  std::vector<std::string> options = {"listening_ports",    protection ? address + "s" : address,
-                                      "num_threads",        "2",
-                                      "request_timeout_ms", "5000"};
-  if (protection != nullptr) {
-    options.insert(options.end(), {"ssl_certificate", protection->certificate_file});
-  }
-  try {
-    exposer_ = std::make_unique<prometheus::Exposer>(options);
-  } catch (const std::exception&) {
-    return absl::UnavailableError(
-        absl::StrCat("cannot serve metrics on ", address, ": it is in use, or not this machine's ",
-                     "to use; choose another address, or off, with --metrics-listen"));
-  }
-  if (protection != nullptr) {
-    exposer_->RegisterAuth(
-        [accepts = protection->accepts](const std::string&, const std::string& password) {
-          return accepts(password);
-        },
-        "quarryd");
-  }
-  exposer_->RegisterCollectable(readings_);
-  exposer_->RegisterCollectable(registry_);
-  return exposer_->GetListeningPorts().front();
+absl::StatusOr<int> ServerMetrics::Expose(HttpOptions options, TokenReader identify) {
+  const auto scrape = [this, identify = std::move(identify)](
+                          const HttpRequest& request) -> absl::StatusOr<HttpResponse> {
+    const Caller caller = identify ? identify(request.Token()) : Caller();
+    QUARRY_RETURN_IF_ERROR(caller.Require(Right::kWatch));
+    if (caller.role != Role::kWatch && caller.role != Role::kAdmin) {
+      return absl::PermissionDeniedError("the metrics need the role watch or admin");
+    }
+    if (request.path() != "/metrics") return absl::NotFoundError("the metrics are at /metrics");
+    const prometheus::TextSerializer text;
+    return HttpResponse{text.Serialize(readings_->Collect()) + text.Serialize(registry_->Collect()),
+                        "text/plain; version=0.0.4; charset=utf-8"};
+  };
+  QUARRY_ASSIGN_OR_RETURN(server_, HttpServer::Start(std::move(options), scrape));
+  return server_->port();
 }
 
 }  // namespace quarry

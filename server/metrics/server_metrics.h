@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "http/http_server.h"
 #include "session/stored/session_manager.h"
 
 namespace prometheus {
 class Collectable;
 class Counter;
-class Exposer;
 class Histogram;
 class Registry;
 }  // namespace prometheus
@@ -27,15 +27,12 @@ struct MetricSources {
   std::string version;
   // Seconds since 1970; 0 without TLS.
   int64_t certificate_expiry = 0;
+  // How many sessions may have series of their own.
+  int labelled_sessions = 0;
 };
 
-struct ScrapeProtection {
-  // Holds the key and the chain.
-  Path certificate_file;
-  std::function<bool(const std::string& token)> accepts;
-};
-
-// The server's Prometheus families. The set of series is fixed: none is for one session or user.
+// The server's Prometheus families. The series are a fixed set, and a few for each of a bounded
+// number of sessions.
 class ServerMetrics {
  public:
   explicit ServerMetrics(MetricSources sources);
@@ -43,9 +40,9 @@ class ServerMetrics {
 
   void CountCall(absl::StatusCode code, double seconds);
 
-  // Serves /metrics on "HOST:PORT", and returns the real port. With `protection` it is HTTPS, and
-  // wants a token as the password of basic authentication.
-  absl::StatusOr<int> Expose(const std::string& address, const ScrapeProtection* protection);
+  // Serves /metrics, and returns the real port. If `identify` is set, a scrape needs the token of
+  // someone who may watch every session.
+  absl::StatusOr<int> Expose(HttpOptions options, TokenReader identify);
 
  private:
   std::shared_ptr<prometheus::Registry> registry_;
@@ -53,7 +50,7 @@ class ServerMetrics {
   // By status code.
   std::vector<prometheus::Counter*> calls_;
   prometheus::Histogram* call_seconds_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
+  std::unique_ptr<HttpServer> server_;
 };
 
 }  // namespace quarry

@@ -86,7 +86,7 @@ def test_reflection_knows_every_service(server):
 
 
 def test_metrics_count_steps_and_their_series_stay_the_same(start_server):
-    server = start_server(metrics=True)
+    server = start_server("--metrics-sessions", 0, metrics=True)
     before = s.metrics(server)
     for index in range(30):
         s.create(server.rpc, f"run-{index}", steps=100, copies=2, checks=pb.CHECKS_NONE)

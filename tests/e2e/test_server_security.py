@@ -176,10 +176,9 @@ def test_metrics_need_tls_and_a_token_that_sees_everything(secure):
         response = link.getresponse()
         return response.status, response.read().decode()
 
-    for method in ("GET", "POST", "PUT", "DELETE"):
-        statuses = [scrape(token, method)[0] for token in ("", "wrong", member["token"])]
-        assert statuses[:2] == [401, 401]
-        assert statuses[2] in (401, 403)
+    assert [scrape(token)[0] for token in ("", "wrong", member["token"])] == [401, 401, 403]
+    for method in ("POST", "PUT", "DELETE"):
+        assert [scrape(token, method)[0] for token in ("", watch["token"])] == [405, 405]
     status, text = scrape(watch["token"])
     assert status == 200
     assert "quarry_certificate_expiry_timestamp_seconds" in text

@@ -15,6 +15,7 @@ constexpr char kOwnCertificateFile[] = "own.pem";
 constexpr char kGivenCertificateFile[] = "given.pem";
 constexpr char kAdministratorFile[] = "admin.json";
 constexpr char kAdministratorName[] = "admin";
+constexpr char kMonitorName[] = "monitor";
 constexpr size_t kShortestToken = 32;
 
 bool IsMissing(const Path& path) { return absl::IsNotFound(LocalFileSystem().Open(path).status()); }
@@ -28,6 +29,17 @@ absl::StatusOr<std::string> ReadToken(const Path& path) {
                            " ASCII characters, with no spaces");
   }
   return std::string(token);
+}
+
+// Writes nothing if the file is up to date, so that a server can start on a full disk.
+absl::Status ShareWithGroup(const Path& path, const std::string& text) {
+  if (ReadFile(LocalFileSystem(), path).value_or("") != text) {
+    QUARRY_RETURN_IF_ERROR(WriteAtomically(LocalFileSystem(), path, text));
+  }
+  std::error_code error;
+  std::filesystem::permissions(path, std::filesystem::perms::group_read,
+                               std::filesystem::perm_options::add, error);
+  return error ? absl::ErrnoToStatus(error.value(), path.string()) : absl::OkStatus();
 }
 
 }  // namespace
@@ -59,10 +71,29 @@ absl::Status Keyring::EnsureAdministrator(const std::string& address) {
   return tokens_.Reload().status();
 }
 
+absl::Status Keyring::ShareWithMonitor(const Path& folder, const std::string& address) {
+  const Path token_file = folder / "token";
+  if (IsMissing(token_file)) {
+    QUARRY_RETURN_IF_ERROR(EnsureFolder(LocalFileSystem(), folder));
+    QUARRY_ASSIGN_OR_RETURN(const std::string made, TokenBook::NewToken());
+    QUARRY_RETURN_IF_ERROR(ShareWithGroup(token_file, made));
+  }
+  QUARRY_ASSIGN_OR_RETURN(const std::string token, ReadToken(token_file));
+  const Caller monitor{kMonitorName, Role::kWatch};
+  tokens_.Accept(token, monitor);
+  QUARRY_RETURN_IF_ERROR(ShareWithGroup(folder / "ca.pem", certificate_.chain));
+  return ShareWithGroup(folder / "credentials.json", CredentialsText(monitor, token, address));
+}
+
 absl::StatusOr<std::string> Keyring::IssueCredentials(const Caller& holder,
                                                       const std::string& address) {
   QUARRY_RETURN_IF_ERROR(LoadCertificate());
   QUARRY_ASSIGN_OR_RETURN(const std::string token, tokens_.Issue(holder));
+  return CredentialsText(holder, token, address);
+}
+
+std::string Keyring::CredentialsText(const Caller& holder, const std::string& token,
+                                     const std::string& address) const {
   return JsonLine({{"address", address},
                    {"name", holder.name},
                    {"role", RoleName(holder.role)},

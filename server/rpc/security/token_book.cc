@@ -102,13 +102,17 @@ std::vector<Caller> TokenBook::holders() const {
   return all;
 }
 
-absl::StatusOr<std::string> TokenBook::Issue(const Caller& holder) {
-  QUARRY_RETURN_IF_ERROR(CheckHolder(holder));
+absl::StatusOr<std::string> TokenBook::NewToken() {
   Secret secret;
   if (RAND_bytes(secret.data(), secret.size()) != 1) {
     return absl::InternalError("the system has no secure random numbers");
   }
-  std::string token = "quarry_" + InHex(secret);
+  return "quarry_" + InHex(secret);
+}
+
+absl::StatusOr<std::string> TokenBook::Issue(const Caller& holder) {
+  QUARRY_RETURN_IF_ERROR(CheckHolder(holder));
+  QUARRY_ASSIGN_OR_RETURN(std::string token, NewToken());
   QUARRY_RETURN_IF_ERROR(EnsureFolder(LocalFileSystem(), folder_));
   QUARRY_RETURN_IF_ERROR(
       WriteAtomically(LocalFileSystem(), folder_ / HashToken(token), FormatHolder(holder)));

@@ -16,6 +16,9 @@ class TokenBook {
  public:
   explicit TokenBook(Path folder) : folder_(std::move(folder)) {}
 
+  // A secret that no book holds yet.
+  static absl::StatusOr<std::string> NewToken();
+
   // Reads the folder again. True if a token has gone.
   absl::StatusOr<bool> Reload();
   // Accepts a token that is kept elsewhere.

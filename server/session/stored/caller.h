@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "core/status.h"
@@ -38,6 +39,9 @@ struct Caller {
   // For each seat that is taken, in a session on which the caller has Right::kSeat.
   absl::Status RequireSeat(absl::string_view seat_name) const;
 };
+
+// Says whose a token is: Role::kNobody if it is no one's.
+using TokenReader = std::function<Caller(const std::string& token)>;
 
 const char* RoleName(Role role);
 absl::StatusOr<Role> ParseRole(absl::string_view name);
