@@ -1,6 +1,7 @@
 // From a config as a user wrote it to the parts of a session, with everything checked first.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -18,6 +19,8 @@ inline constexpr int kMaxCopies = 65536;
 struct SizeLimits {
   // A session that might need more is refused before anything is allocated.
   size_t memory_bytes = size_t{4} << 30;
+  // If set, asked before a session on the client's environment takes on more copies.
+  std::function<absl::Status(size_t more_bytes)> admit_growth;
 };
 
 struct Blueprint {

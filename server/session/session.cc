@@ -71,12 +71,16 @@ void Session::Allocate(int copies) {
   }
 }
 
+Random Session::PlayerStream(int seat, uint64_t copy_seed) const {
+  return Random::Stream(copy_seed, absl::StrCat("player/", spec().seats[seat].name));
+}
+
 void Session::SeedPlayer(int seat) {
   std::vector<Random>& streams = seats_[seat].random;
-  const std::string purpose = absl::StrCat("player/", spec().seats[seat].name);
+
   const uint64_t seed = player(seat).seed();
   for (int copy = streams.size(); copy < copies(); ++copy) {
-    streams.push_back(Random::Stream(seed, purpose, copy));
+    streams.push_back(PlayerStream(seat, seed + copy));
   }
   streams.resize(copies());
 }

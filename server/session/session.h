@@ -121,7 +121,9 @@ class Session {
   explicit Session(SessionParts parts);
 
   void Allocate(int copies);
+  Random PlayerStream(int seat, uint64_t copy_seed) const;
   void SeedPlayer(int seat);
+  void SeedCopy(int copy, uint64_t seed);
   // Notes which copies play this step, and has the hosted players choose for them.
   void ChooseActions();
   void ApplyDefaultActions(int seat);

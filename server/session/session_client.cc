@@ -14,6 +14,9 @@ absl::Status Session::Begin(const v1::Begin& begin) {
     if (!v1::Restart_IsValid(begin.restart())) return InvalidArgument("unknown restart mode");
     blueprint.config.set_restart(begin.restart());
   }
+  if (blueprint.memory_estimate > memory_estimate() && limits().admit_growth) {
+    QUARRY_RETURN_IF_ERROR(limits().admit_growth(blueprint.memory_estimate - memory_estimate()));
+  }
   Frame first(spec(), count);
   QUARRY_RETURN_IF_ERROR(UnpackView(begin.view(), spec(), first));
   for (int copy = 0; copy < count; ++copy) {

@@ -82,6 +82,14 @@ absl::StatusOr<Scene> Session::Draw(int copy) const {
   return environment_->Draw(copy);
 }
 
+// To whoever seeds an episode, a script is part of the environment.
+void Session::SeedCopy(int copy, uint64_t seed) {
+  environment_random_[copy] = Random(seed);
+  for (int seat = 0; seat < seat_count(); ++seat) {
+    if (seats_[seat].policy) seats_[seat].random[copy] = PlayerStream(seat, seed);
+  }
+}
+
 absl::Status Session::Reset(const v1::Reset& request) {
   if (!environment_) return FailedPrecondition("only the client can reset its own environment");
   std::vector<int> chosen(request.copies().begin(), request.copies().end());
@@ -103,9 +111,9 @@ absl::Status Session::Reset(const v1::Reset& request) {
 
   for (const int copy : chosen) {
     if (const auto seed = request.seeds().find(copy); seed != request.seeds().end()) {
-      environment_random_[copy] = Random(seed->second);
+      SeedCopy(copy, seed->second);
     } else if (request.has_seed()) {
-      environment_random_[copy] = Random(request.seed() + copy);
+      SeedCopy(copy, request.seed() + copy);
     }
     environment_->Reset(copy, environment_random_[copy], options, frame_);
     AbandonEpisode(copy);
