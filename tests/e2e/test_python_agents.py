@@ -292,3 +292,33 @@ def test_a_goal_is_explained_before_training(q):
     ).explain_goal()
     for explanation in (hosted, own):
         assert explanation.peak.values[0].value == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize("mode", LAYOUTS)
+def test_a_goal_is_judged_as_the_server_judges_its_own_episodes(q, tmp_path, mode):
+    session = q.create_session("CartPole-v1", "cmac", goal="position is near 0.3", steps=100)
+    session.wait()
+    agent = q.load(session.save(tmp_path / "map.quarry"))
+    env = q.make_vec("CartPole-v1", 3, autoreset_mode=mode) if mode else q.make("CartPole-v1")
+    ours, expected = agent.evaluate(env, episodes=5), session.evaluate(episodes=5)
+    assert 0 < expected.mean_degree < 1
+    for name in ("mean_degree", "mean_return", "mean_length", "return_deviation"):
+        assert ours[name] == pytest.approx(expected[name])
+
+
+def test_a_goal_on_a_hosted_environments_info_goes_on_from_python(q, tmp_path):
+    session = q.create_session("Pendulum-v1", "cmac", goal="angle is near 0", steps=100)
+    session.wait()
+    agent, env = q.load(session.save(tmp_path / "map.quarry")), q.make("Pendulum-v1")
+    expected = session.evaluate(episodes=1).mean_degree
+    assert agent.evaluate(env, episodes=1).mean_degree == pytest.approx(expected)
+    agent.learn(env, 10)
+    for mode in AutoresetMode:
+        envs = q.make_vec("Pendulum-v1", 2, autoreset_mode=mode)
+        assert agent.evaluate(envs, episodes=1).mean_degree == pytest.approx(expected)
+    agent.learn(envs, 410)
+
+    plain = gymnasium.make("Pendulum-v1")
+    assert agent.evaluate(plain, episodes=1).mean_degree is None
+    with pytest.raises(ValueError, match=r"info\['angle'\] is missing"):
+        agent.learn(plain, 1)

@@ -1,5 +1,6 @@
 """Connecting, sessions, checkpoints and installation."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -115,3 +116,27 @@ def test_it_installs_and_runs_outside_the_checkout(repository, server, tmp_path,
     )
     site = str(tmp_path / "site")
     run(sys.executable, "-c", script, site, server.address, env={"PYTHONPATH": site})
+
+
+def test_a_credentials_file_opens_a_secure_server(start_server, tmp_path, monkeypatch):
+    server = start_server("--secure", tcp=True)
+    flags = ["--data-dir", server.data_dir, "--address", server.address, "--name", "ada"]
+    text = subprocess.check_output(
+        ["quarryd", "credentials", *flags, "--role", "member"], text=True
+    )
+    path = tmp_path / "ada.json"
+    # As PowerShell's `>` saves it.
+    path.write_text(text, encoding="utf-16", newline="\r\n")
+    monkeypatch.setenv("QUARRY_CREDENTIALS", str(path))
+    with quarry_rl.connect() as q:
+        env = q.make("CartPole-v1")
+        agent = q.learner("cmac", env.observation_space, env.action_space).learn(env, 10)
+        assert q.load(agent.save(tmp_path / "map.quarry")).steps == 10
+
+    path.write_text(json.dumps(json.loads(text) | {"token": "wrong"}))
+    with pytest.raises(quarry_rl.AccessError, match="token"):
+        quarry_rl.connect(credentials=path)
+    for damaged, message in ((text[:40], "not a JSON file"), ("{}", 'no text for "address"')):
+        path.write_text(damaged)
+        with pytest.raises(quarry_rl.InvalidArgumentError, match=message):
+            quarry_rl.connect(credentials=path)

@@ -2,6 +2,8 @@
 
 import hashlib
 import signal
+import subprocess
+import sys
 
 import gymnasium
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 import quarry_rl
 from cutting_proxy import CuttingProxy
 from gymnasium.vector import AutoresetMode
+from processes import wait_until
 
 
 def trajectory(q, copies, steps):
@@ -150,3 +153,21 @@ def test_a_step_interrupted_by_the_user_leaves_the_environment_usable(server, q)
         server.process.send_signal(signal.SIGCONT)
     assert (env.reset(seed=0)[0] == start).all()
     assert env.step(2)[1:4] == (-1, False, False)
+
+
+def test_a_client_may_think_for_ever_but_one_that_vanishes_loses_its_seat(start_server):
+    server = start_server("--keepalive", "1s", "--lease", "100ms")
+    # In a process of its own, where quarry_rl is the first to start gRPC.
+    script = """
+import os, sys, time, quarry_rl
+q = quarry_rl.connect(sys.argv[1])
+env = q.make("MountainCar-v0")
+q.learner("cmac", env.observation_space, env.action_space, name="kept").learn(env, 10)
+time.sleep(3.5)
+os._exit(env.step(0)[3])
+"""
+    subprocess.run([sys.executable, "-c", script, server.address], check=True)
+    with quarry_rl.connect(server.address) as q:
+        wait_until(lambda: [session.name for session in q.sessions()] == ["kept"])
+        wait_until(lambda: any(saved.steps == 10 for saved in q.checkpoints.list("kept")))
+        assert not q.session("kept").progress().seats[0].taken

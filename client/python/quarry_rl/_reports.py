@@ -5,7 +5,7 @@ Three entries of `info` mean something: "action_mask", "applied_action" and "is_
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,11 +29,18 @@ class Reporter:
     """Builds messages for one environment, or with `rows` for a vector environment."""
 
     def __init__(
-        self, spec: pb.SeatSpec, observations: Codec, actions: Codec, rows: int | None = None
+        self,
+        spec: pb.SeatSpec,
+        observations: Codec,
+        actions: Codec,
+        rows: int | None = None,
+        columns: Sequence[pb.Dimension] = (),
     ) -> None:
         self.observations = observations
         self.actions = actions
         self.rows = rows
+        # Entries of `info` that a goal from a hosted environment reads.
+        self.columns = [column.name for column in columns]
         # How many values each dimension of a masked action takes.
         self._counts = [int(d.high - d.low) + 1 for d in spec.action] if spec.masked else []
 
@@ -41,6 +48,7 @@ class Reporter:
         return pb.View(
             observations=self.observations.pack(observation, self.rows),
             masks=self._masks(info).tobytes() if self._counts else None,
+            info=self._table(info).tobytes() if self.columns else None,
         )
 
     def outcome(
@@ -84,6 +92,8 @@ class Reporter:
             outcome.final_view.observations = b"".join(map(self.observations.pack, finals))
             if self._counts:
                 outcome.final_view.masks = self._masks(final_infos)[ended].tobytes()
+            if self.columns:
+                outcome.final_view.info = self._table(final_infos)[ended].tobytes()
 
         verdicts = np.zeros(shape, np.uint8)
         applied = np.frombuffer(chosen, FLOAT).reshape(self.rows, -1).copy()
@@ -99,6 +109,14 @@ class Reporter:
                         applied[copy] = np.frombuffer(self.actions.pack(action), FLOAT)
                 outcome.applied_actions = applied.tobytes()
         return outcome
+
+    def _table(self, info: Info) -> NDArray[np.float32]:
+        shape = () if self.rows is None else (self.rows,)
+        for name in self.columns:
+            if name not in info:
+                raise InvalidArgumentError(f"info[{name!r}] is missing, and the goal may read it")
+        entries = [as_numbers(info[name], shape, f"info[{name!r}]") for name in self.columns]
+        return np.stack(entries, axis=-1).astype(FLOAT)
 
     def _masks(self, info: Info) -> NDArray[np.bool_]:
         """A flag for each point of the action space. With no mask, all are allowed."""

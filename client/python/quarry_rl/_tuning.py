@@ -7,7 +7,11 @@ from collections.abc import Iterator
 import grpc
 import numpy as np
 
-_EXPERIMENTS = "GRPC_EXPERIMENTS"
+_GRPC_SETTINGS = {
+    "GRPC_EXPERIMENTS": "-event_engine_client",
+    # While the caller is busy elsewhere, this is how often the server's pings are answered.
+    "GRPC_CLIENT_CHANNEL_BACKUP_POLL_INTERVAL_MS": "200",
+}
 # A release that does not know the experiment would log an error.
 _LAST_RELEASE_CHECKED = (1, 86)
 # glibc adapts to blocks of up to 32 MiB.
@@ -18,17 +22,18 @@ _LARGEST_BLOCK = 31 << 20
 def callers_read_their_sockets() -> Iterator[None]:
     """If gRPC starts inside this block, no thread of its own stands between a socket and a caller.
 
-    The user's own GRPC_EXPERIMENTS, even an empty one, is left alone.
+    A user who has set either variable, even to nothing, keeps gRPC as it is.
     """
     release = tuple(map(int, grpc.__version__.split(".")[:2]))
-    if _EXPERIMENTS in os.environ or release > _LAST_RELEASE_CHECKED:
+    if release > _LAST_RELEASE_CHECKED or not _GRPC_SETTINGS.keys().isdisjoint(os.environ):
         yield
         return
-    os.environ[_EXPERIMENTS] = "-event_engine_client"
+    os.environ.update(_GRPC_SETTINGS)
     try:
         yield
     finally:
-        os.environ.pop(_EXPERIMENTS, None)
+        for name in _GRPC_SETTINGS:
+            os.environ.pop(name, None)
 
 
 def keep_freed_memory(message_bytes: int) -> None:

@@ -12,12 +12,13 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
-from quarry_rl import _episodes
 from quarry_rl import messages as pb
 from quarry_rl._connection import Connection
-from quarry_rl._episodes import AnyEnv, Chooser, LearnerStream
+from quarry_rl._evaluation import Chooser, Evaluation
+from quarry_rl._judge import Judge
 from quarry_rl._link import Link
 from quarry_rl._reports import MASK, Info, Reporter
+from quarry_rl._training import AnyEnv, LearnerStream, train
 from quarry_rl.checkpoints import FilePath
 from quarry_rl.errors import InterruptedEpisodeError, InvalidArgumentError, QuarryError
 from quarry_rl.policy import apply_rules
@@ -91,9 +92,9 @@ class Agent:
         with progress_bar(progress, "learning", steps) as bar:
             while done < steps:
                 stream = self._open(masked=MASK in start[1])
-                reporter = Reporter(self._spec, *codecs, rows)
+                reporter = Reporter(self._spec, *codecs, rows, self._config.client_env.info)
                 try:
-                    for made in _episodes.train(env, start, stream, reporter, steps - done):
+                    for made in train(env, start, stream, reporter, steps - done):
                         done += made
                         if bar.update(made) and time.monotonic() > status_due:
                             status_due = time.monotonic() + _STATUS_SECONDS
@@ -106,7 +107,8 @@ class Agent:
     def begin(self, observation: Any, info: Info | None = None) -> Any:
         """Start an episode in a loop of your own, and get the first action."""
         stream = self._open(masked=MASK in (info or {}))
-        reporter = Reporter(self._spec, self._observations, self._actions)
+        codecs = self._observations, self._actions
+        reporter = Reporter(self._spec, *codecs, None, self._config.client_env.info)
         chosen = stream.begin(reporter.view(observation, info or {}), 1, pb.RESTART_MANUAL)
         self._reporter = reporter
         return self._actions.unpack(chosen)
@@ -255,7 +257,10 @@ class Agent:
         codecs, rows = self._codecs_of(env)
         limit = max_steps or (env.spec and env.spec.max_episode_steps) or 10_000
         reporter = Reporter(self._spec, *codecs, rows)
-        return _episodes.score(env, choose, reporter, int(episodes), seed, limit)
+        has_goal = self._config.seats[self._spec.name].goal.text
+        judge = Judge(self._connection, self._config, reporter) if has_goal else None
+        with contextlib.closing(judge) if judge else contextlib.nullcontext():
+            return Evaluation(choose, reporter, limit, judge).score(env, int(episodes), seed)
 
     def _predict(
         self, observation: Any, mask: Any, *, values: bool
