@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pettingzoo
+import pettingzoo  # type: ignore[import-untyped]
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
@@ -18,7 +18,7 @@ from quarry_rl.spaces import Space
 ByAgent = dict[str, Any]
 
 
-class ParallelEnv(pettingzoo.ParallelEnv[str, Any, Any]):
+class ParallelEnv(pettingzoo.ParallelEnv[str, Any, Any]):  # type: ignore[misc]
     """One copy of a hosted game, with an agent for each remote seat. See `Client.make_parallel`.
 
     An episode ends for every agent at once. Masks are in `infos[agent]["action_mask"]`. If the
@@ -34,7 +34,7 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, Any, Any]):
         self._seats = {seat.name: seat for seat in self._stream.seats}
         self.session_name = self._stream.session.name
         self.possible_agents = list(self._seats)
-        self.agents = []
+        self.agents: list[str] = []
         self.observation_spaces = {n: seat.observations.space for n, seat in self._seats.items()}
         self.action_spaces = {name: seat.actions.space for name, seat in self._seats.items()}
 
