@@ -202,10 +202,11 @@ TEST(ModularQRule, AHugeTableIsRefused) {
               HasSubstr("lower bins"));
 }
 
-TEST(ReplayRule, AnErrorIsCarriedBackThroughItsEpisode) {
+// The values that two steps from state 0 and state 1 can leave, with the one stretch of replay that
+// then falls due. Every rate is 0.5.
+std::set<Row> AfterReplay(float first_reward, const Row& after_first) {
   std::set<Row> results;
   for (int seed = 0; seed < 20; ++seed) {
-    // With alpha 0.5 every rate is 0.5. One stretch falls due, after the second step.
     const auto learner = Must(Make("modular-q", UnitSeat(0),
                                    {{"bins", "2"},
                                     {"alpha", "0.5"},
@@ -215,13 +216,21 @@ TEST(ReplayRule, AnErrorIsCarriedBackThroughItsEpisode) {
                                     {"lambda", "0.5"},
                                     {"replay", "5.2"}},
                                    seed));
-    Show(*learner, {0}, 0, 0, {1});
+    Show(*learner, {0}, 0, first_reward, after_first);
     Show(*learner, {1}, 0, 8);
     results.insert({ValuesAt(*learner, {0})[0], ValuesAt(*learner, {1})[0]});
   }
+  return results;
+}
+
+TEST(ReplayRule, AnErrorIsCarriedBackThroughItsEpisode) {
   // From the first step, the only error is 0.5 * 4. From the second, they are 8 - 4 and then
   // 0.5 * (4 + 0.5 * 4).
-  EXPECT_THAT(results, ElementsAre(Row{1, 4}, Row{1.5, 6}));
+  EXPECT_THAT(AfterReplay(0, {1}), ElementsAre(Row{1, 4}, Row{1.5, 6}));
+}
+
+TEST(ReplayRule, AStretchRunsOnIntoTheEpisodeBeforeAndCarriesNoErrorThere) {
+  EXPECT_THAT(AfterReplay(4, {}), ElementsAre(Row{3, 4}, Row{3, 6}));
 }
 
 TEST(QconRule, OnlyActiveUnitsClimb) {

@@ -13,11 +13,12 @@ RecentSteps::RecentSteps(const SeatSpec& seat, int capacity)
       actions_(capacity),
       rewards_(capacity),
       terminated_(capacity),
+      ended_(capacity),
       previous_(capacity, kNone) {}
 
 size_t RecentSteps::BytesPerStep(const SeatSpec& seat) {
   return 2 * (seat.observation.size() * sizeof(float) + seat.mask_width()) + sizeof(int32_t) +
-         sizeof(float) + sizeof(uint8_t) + sizeof(int64_t);
+         sizeof(float) + 2 * sizeof(uint8_t) + sizeof(int64_t);
 }
 
 RecentSteps::Step RecentSteps::operator[](int64_t number) const {
@@ -29,7 +30,8 @@ RecentSteps::Step RecentSteps::operator[](int64_t number) const {
   const int64_t previous = previous_[slot];
   const bool kept = previous >= added_ - size() && previous < number;
   return {situation(2 * slot),     actions_[slot],         rewards_[slot],
-          situation(2 * slot + 1), terminated_[slot] != 0, kept ? previous : kNone};
+          situation(2 * slot + 1), terminated_[slot] != 0, ended_[slot] != 0,
+          kept ? previous : kNone};
 }
 
 void RecentSteps::Add(int copy, const Transition& transition, int action) {
@@ -45,9 +47,9 @@ void RecentSteps::Add(int copy, const Transition& transition, int action) {
   actions_[slot] = action;
   rewards_[slot] = transition.reward;
   terminated_[slot] = transition.terminated;
+  ended_[slot] = transition.ended();
   previous_[slot] = latest_[copy];
-  latest_[copy] = transition.ended() ? kNone : added_;
-  ++added_;
+  latest_[copy] = added_++;
 }
 
 void RecentSteps::Archive(StateArchive archive, int actions) {
@@ -57,6 +59,7 @@ void RecentSteps::Archive(StateArchive archive, int actions) {
   archive.Fixed("actions", actions_);
   archive.Fixed("rewards", rewards_);
   archive.Fixed("terminated", terminated_);
+  archive.Fixed("ended", ended_);
   archive.Fixed("previous", previous_);
   archive.Fixed("latest", latest_);
   archive.Require(added_ >= 0 && added_ < int64_t{1} << 62, "added");

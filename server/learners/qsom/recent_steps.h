@@ -9,7 +9,7 @@
 
 namespace quarry {
 
-// The latest transitions of all copies, each linked to the one before it in its episode. They are
+// The latest transitions of all copies, each linked to its copy's one before. They are
 // numbered from 0 in the order in which they came.
 class RecentSteps {
  public:
@@ -21,7 +21,8 @@ class RecentSteps {
     float reward;
     Situation after;
     bool terminated;
-    // kNone if the episode began here, or the step is no longer kept.
+    bool ended;
+    // kNone if the copy was abandoned in between, or that step is no longer kept.
     int64_t previous;
   };
 
@@ -49,7 +50,7 @@ class RecentSteps {
   std::vector<uint8_t> masks_;
   std::vector<int32_t> actions_;
   std::vector<float> rewards_;
-  std::vector<uint8_t> terminated_;
+  std::vector<uint8_t> terminated_, ended_;
   std::vector<int64_t> previous_;
   // By copy.
   std::vector<int64_t> latest_;

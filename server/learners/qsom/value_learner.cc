@@ -138,14 +138,19 @@ class ValueLearner final : public Learner {
     return BestValue(values_, situation.mask);
   }
 
-  // Each error also carries a share of the one after it. Gives the number of steps replayed.
+  // Each error also carries a share of the one after it in its episode. A stretch runs on into the
+  // episode before, or last steps would seldom be replayed. Gives the number of steps replayed.
   int ReplayBackFrom(int64_t number) {
     const float pace = Pace();
-    float future = recent_[number].terminated ? 0 : Recall(recent_[number].after);
+    float future = 0;
     float error = 0;
     int replayed = 0;
     for (; replayed < kReplayStretch && number != RecentSteps::kNone; ++replayed) {
       const RecentSteps::Step step = recent_[number];
+      if (replayed == 0 || step.ended) {
+        future = step.terminated ? 0 : Recall(step.after);
+        error = 0;
+      }
       const float best = Recall(step.before);
       error = step.reward + gamma_ * (future + lambda_ * error) - values_[step.action];
       function_->Correct(other_reading_, step.action, error, pace);
