@@ -77,6 +77,14 @@ TEST(FuzzyQ, UpdatesAsWorkedOutByHand) {
   EXPECT_THAT(learner.Values(0.5), ElementsAre(-16, 8));
 }
 
+TEST(FuzzyQ, StartsANewCellFromTheOneThatLedToIt) {
+  TaughtLearner learner("fuzzyq", {{"gamma", "0.5"}});
+  learner.Show(0, 1, 8, 1, true);
+  learner.Show(0, 0, 1, 0.5);
+  EXPECT_THAT(learner.Values(0), ElementsAre(1 + 8 / 2, 8));
+  EXPECT_EQ(learner.Units().size(), 1);
+}
+
 TEST(FuzzyQ, PrefersAPoorActionToAnUntriedOneAndFallsBackOnTheNearestRule) {
   TaughtLearner learner("fuzzyq", {}, "var x = obs.x partition cold 0, mild 0.2, warm 0.5, hot 1;");
   learner.Show(0, 1, -3, 0, true);

@@ -49,7 +49,7 @@ class FuzzyQ final : public Learner {
 
   // An upper confidence bound, as in UCB1, in units of the cell's surprise.
   void Act(int copy, const Situation& situation, Random& random, std::span<float> action) override {
-    const CellRow row = RowAt(situation);
+    const CellRow row = Row(table_.Find(labels_.CellOf(situation.observation), 0));
     const float doubt = optimism_ * row.surprise * std::sqrt(std::log1p(row.visits));
     for (int a = 0; a < menu_.size(); ++a) {
       hopes_[a] = row.tries[a] > 0 ? row.values[a] + doubt / std::sqrt(row.tries[a])
@@ -60,21 +60,20 @@ class FuzzyQ final : public Learner {
   }
 
   void Observe(int copy, const Transition& transition) override {
+    const int index = table_.FindOrAdd(labels_.CellOf(transition.before.observation), 0);
     float target = transition.reward;
     if (!transition.terminated) {
-      const CellRow next = RowAt(transition.after);
+      const CellRow next = Row(Enter(labels_.CellOf(transition.after.observation), index));
       target += gamma_ * next.values[BestAction(next.values, transition.after.mask)];
     }
-    const int start =
-        table_.FindOrAdd(labels_.CellOf(transition.before.observation), 0) * table_.width();
-    const CellRow row(table_.weights().subspan(start, table_.width()));
+    const CellRow row = Row(index);
     const int action = menu_.Nearest(transition.action);
     const float error = target - row.values[action];
     if (row.values[action] < row.values[BestAction(row.values, transition.before.mask)]) {
       traces_.Clear(copy);
     }
     const float alpha = half_life_ / (half_life_ + row.tries[action]++);
-    const int32_t weight = start + action;
+    const int32_t weight = index * table_.width() + action;
     traces_.Sweep(copy, {&weight, 1}, error, alpha, table_.weights());
     traces_.Renew(copy, weight, alpha, error, table_.weights());
     if (transition.ended()) traces_.Clear(copy);
@@ -83,9 +82,9 @@ class FuzzyQ final : public Learner {
 
   std::shared_ptr<const Policy> Freeze() const override {
     std::vector<LabelPolicy::Rule> rules;
-    for (const uint64_t cell : table_.cells()) {
-      const CellRow row(table_.row(rules.size() + 1));
-      rules.push_back({cell, row.visits, KnownValues(row)});
+    for (size_t i = 0; i < table_.cells().size(); ++i) {
+      const CellRow row(table_.row(i + 1));
+      if (row.visits > 0) rules.push_back({table_.cells()[i], row.visits, KnownValues(row)});
     }
     return std::make_shared<LabelPolicy>(menu_, labels_, std::move(rules));
   }
@@ -97,8 +96,20 @@ class FuzzyQ final : public Learner {
   }
 
  private:
-  CellRow<const float> RowAt(const Situation& situation) const {
-    return CellRow(table_.row(table_.Find(labels_.CellOf(situation.observation), 0)));
+  CellRow<float> Row(size_t index) {
+    return CellRow(table_.weights().subspan(index * table_.width(), table_.width()));
+  }
+
+  // A new cell starts no lower than the one that led to it. Starting at 0 would make every road
+  // into the unknown look bad wherever rewards are positive.
+  int Enter(uint64_t cell, int from) {
+    const size_t known = table_.cells().size();
+    const int index = table_.FindOrAdd(cell, 0);
+    if (table_.cells().size() > known) {
+      std::ranges::transform(Row(from).values, Row(index).values.begin(),
+                             [](float value) { return std::max(0.0F, value); });
+    }
+    return index;
   }
 
   // An action that was never tried ranks below all that were.
@@ -127,15 +138,15 @@ const bool kRegistered = Learners::Add({
     .help =
         "Q-learning on a table of labels such as \"price is low\", which reads as rules in words",
     .options = JoinOptions(
-        {{GammaOption(0.98), LambdaOption(0.7), StateLabels::TermsOption(7),
+        {{GammaOption(0.96), LambdaOption(0.8), StateLabels::TermsOption(7),
           IntegerOption("alpha_half_life", 20, 1, 1'000'000'000,
                         "Tries of an action in a cell after which its learning rate, at first 1, "
                         "is a half, then a third, and so on"),
           RealOption(
-              "optimism", 2, 0, 100,
+              "optimism", 1.5, 0, 100,
               "How much a rarely tried action is favoured, in units of a cell's usual error"),
           CellTable::LimitOption()},
-         Exploration::Declare({.epsilon = 0.03}),
+         Exploration::Declare({.epsilon = 0.02}),
          RangedOptions()}),
     .estimate_memory =
         [](const LearnerSetup& setup) {

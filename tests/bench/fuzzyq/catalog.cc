@@ -41,18 +41,22 @@ Yardsticks Measure(const catalog::Catalog& cars, const fuzzy::Goal& goal) {
 }  // namespace
 
 void RunCatalog(int first_seed, int seeds) {
-  const std::string goals[] = {"price is very low and mileage is low",
-                               "price is low and power is high",
-                               "price is medium and power is very high and age is low",
-                               "price is medium and cost is very low and queries is medium"};
+  const std::string papers = "price is medium and cost is very low and queries is medium";
+  const std::pair<std::string, OptionValues> goals[] = {
+      {"price is very low and mileage is low", {}},
+      {"price is low and power is high", {}},
+      {"price is medium and power is very high and age is low", {}},
+      {papers, {}},
+      // A discount is a second price on queries, which this goal already judges.
+      {papers, {{"gamma", "1"}, {"optimism", "2"}, {"epsilon", "0.03"}}}};
   absl::PrintF("\n%-60s %9s %8s %15s %8s %8s\n", "goal", "first row", "browsing", "fuzzyq",
                "best row", "queries");
   double of_best = 0, of_browsing = 0;
-  for (const std::string& text : goals) {
+  for (const auto& [text, options] : goals) {
     Figures first_row, browsing, learned, best_row, queries;
     for (int seed = first_seed; seed < first_seed + seeds; ++seed) {
       const Recipe setup{
-          "CatalogSearch-v0", {{"catalog_seed", absl::StrCat(seed)}}, "fuzzyq", {}, text};
+          "CatalogSearch-v0", {{"catalog_seed", absl::StrCat(seed)}}, "fuzzyq", options, text};
       const auto training = setup.Start(seed);
       Train(*training, 0, kTrainingEpisodes);
       v1::EvaluationConfig config;
@@ -67,10 +71,12 @@ void RunCatalog(int first_seed, int seeds) {
       learned.Add(score.mean_degree());
       queries.Add(score.mean_length() - 1);
     }
-    absl::PrintF("%-60s %9.3f %8.3f %15s %8.3f %8.1f\n", text, first_row.mean(), browsing.mean(),
-                 learned.Text(3), best_row.mean(), queries.mean());
+    absl::PrintF("%-60s %9.3f %8.3f %15s %8.3f %8.1f\n",
+                 options.empty() ? text : "  with gamma=1 optimism=2 epsilon=0.03",
+                 first_row.mean(), browsing.mean(), learned.Text(3), best_row.mean(),
+                 queries.mean());
     std::fflush(stdout);
-    if (text != goals[0]) continue;
+    if (text != goals[0].first) continue;
     of_best = learned.mean() / best_row.mean();
     of_browsing = learned.mean() / browsing.mean();
   }
