@@ -60,8 +60,7 @@ class FlagGroup {
   const std::string title_;
 };
 
-void AddServingFlags(CLI::App& app, Settings& settings, std::string& web_listen,
-                     std::string& log_level) {
+void AddServingFlags(CLI::App& app, Settings& settings, std::string& log_level) {
   FlagGroup flags(app, "Serving");
   flags.Value("--listen", settings.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
   flags.Value("--metrics-listen", settings.metrics_listen, "HOST:PORT for /metrics, or off");
@@ -70,7 +69,12 @@ void AddServingFlags(CLI::App& app, Settings& settings, std::string& web_listen,
              "How many sessions may have series of their own in /metrics")
       ->check(CLI::Range(0, 1000).description(""))
       ->type_name("N");
-  flags.Value("--web-listen", web_listen, "Only off: this build has no live page");
+  flags.Value("--web-listen", settings.web_listen, "HOST:PORT for the live page, or off");
+  flags.Value("--web-host", settings.web_hosts, "Host names under which the page may be opened")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->default_str("")
+      ->type_name("NAME,...");
   flags.Value("--data-dir", settings.data_folder, "Where sessions and checkpoints are kept");
   flags.Count("--threads", settings.threads, "Threads that run sessions", 1024);
   flags.Seconds("--autosave", settings.autosave_seconds, "How often changed sessions are saved");
@@ -160,14 +164,11 @@ struct Commands {
   }
 };
 
-absl::Status Run(Settings& settings, const std::string& web_listen, const Commands& commands) {
+absl::Status Run(Settings& settings, const Commands& commands) {
   if (settings.data_folder.empty()) {
     return InvalidArgument("there is no data folder; give --data-dir, or set HOME");
   }
   if (commands.chosen) return commands.chosen(settings.data_folder);
-  if (web_listen != kOff) {
-    return InvalidArgument("--web-listen takes only off: this build has no live page");
-  }
   settings.secure |= !settings.secrets.certificate.empty() || !settings.secrets.admin_token.empty();
   if (settings.secure && settings.insecure) {
     return InvalidArgument("--insecure excludes --secure, --tls-cert and --admin-token-file");
@@ -183,13 +184,12 @@ int main(int argc, char** argv) try {
   // The data folder holds keys, and a Unix socket needs no token.
   umask(077);
   quarry::Settings settings{.version = QUARRY_VERSION};
-  std::string web_listen = quarry::kOff;
   std::string log_level = "info";
   quarry::Commands commands;
   CLI::App app("Hosts reinforcement-learning environments and learners.", "quarryd");
   app.set_version_flag("--version", "quarryd " + settings.version);
   app.footer("A TIME is like 500ms, 30s or 5m. A SIZE is like 64MiB or 4GiB.");
-  quarry::AddServingFlags(app, settings, web_listen, log_level);
+  quarry::AddServingFlags(app, settings, log_level);
   quarry::AddSecurityFlags(app, settings);
   quarry::AddLimitFlags(app, settings);
   commands.AddTo(app);
@@ -197,7 +197,7 @@ int main(int argc, char** argv) try {
   quarry::SetLogThreshold(log_level == "info"      ? LogLevel::kInfo
                           : log_level == "warning" ? LogLevel::kWarning
                                                    : LogLevel::kError);
-  const absl::Status status = quarry::Run(settings, web_listen, commands);
+  const absl::Status status = quarry::Run(settings, commands);
   if (!status.ok()) std::cerr << "quarryd: " << status.message() << "\n";
   return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const std::exception& error) {

@@ -2,4 +2,4 @@ if(NOT QUARRY_NETWORK)
   return()
 endif()
 
-quarry_library(daemon COLD LINKS quarry::rpc quarry::metrics)
+quarry_library(daemon COLD LINKS quarry::rpc quarry::metrics quarry::web)

@@ -15,6 +15,7 @@
 #include "rpc/listener.h"
 #include "session/stored/crash_blame.h"
 #include "session/stored/data_folder.h"
+#include "web/live_page.h"
 
 namespace quarry {
 namespace {
@@ -22,6 +23,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr char kMetricsFlag[] = "--metrics-listen";
+constexpr char kPageFlag[] = "--web-listen";
 constexpr int kWorkThreads = 3;
 constexpr int kMostMemoryArenas = 4;
 constexpr std::chrono::seconds kTick{1};
@@ -93,6 +95,7 @@ class Daemon {
     gate_.emplace(IsProtected(listen_) ? &keyring_.tokens() : nullptr, settings_.streams);
     host_.emplace(Host{*sessions_, hosting_, work_, *gate_});
     QUARRY_RETURN_IF_ERROR(StartMetrics());
+    QUARRY_RETURN_IF_ERROR(AdviseOnAddress(StartPage(), kPageFlag));
     QUARRY_RETURN_IF_ERROR(StartListener());
     if (uses_keyring() && !settings_.monitor_folder.empty()) {
       QUARRY_RETURN_IF_ERROR(WithContext(
@@ -138,6 +141,7 @@ class Daemon {
   absl::Status ParseAddresses() {
     QUARRY_ASSIGN_OR_RETURN(listen_, ParseFlag("--listen", settings_.listen));
     QUARRY_ASSIGN_OR_RETURN(metrics_listen_, ParseHttpFlag(kMetricsFlag, settings_.metrics_listen));
+    QUARRY_ASSIGN_OR_RETURN(web_listen_, ParseHttpFlag(kPageFlag, settings_.web_listen));
     return absl::OkStatus();
   }
 
@@ -146,7 +150,8 @@ class Daemon {
   }
 
   bool uses_keyring() const {
-    return IsProtected(listen_) || (metrics_listen_ && IsProtected(*metrics_listen_));
+    return IsProtected(listen_) || (metrics_listen_ && IsProtected(*metrics_listen_)) ||
+           (web_listen_ && IsProtected(*web_listen_));
   }
 
   HttpOptions HttpOptionsFor(const Address& address) const {
@@ -176,6 +181,16 @@ class Daemon {
     return absl::OkStatus();
   }
 
+  absl::Status StartPage() {
+    if (!web_listen_) return absl::OkStatus();
+    QUARRY_ASSIGN_OR_RETURN(page_, ServeLivePage(*sessions_, work_,
+                                                 {.http = HttpOptionsFor(*web_listen_),
+                                                  .host_names = settings_.web_hosts,
+                                                  .identify = TokenReaderFor(*web_listen_)}));
+    web_listen_->port = page_->port();
+    return absl::OkStatus();
+  }
+
   absl::Status StartListener() {
     const ListenerOptions options{
         .address = listen_,
@@ -192,6 +207,7 @@ class Daemon {
   void Announce() const {
     const std::string listen = listen_.text();
     const std::string metrics = metrics_listen_ ? metrics_listen_->text() : kOff;
+    const std::string web = web_listen_ ? web_listen_->text() : kOff;
     if (settings_.insecure) {
       Log(LogLevel::kWarning, "--insecure: whoever can reach the server controls it");
     }
@@ -200,10 +216,13 @@ class Daemon {
          {"listen", listen},
          {"authentication", IsProtected(listen_) ? "on" : kOff},
          {"metrics_listen", metrics},
+         {"web_listen", web},
          {"data_dir", settings_.data_folder.native()},
          {"threads", settings_.threads},
          {"sessions", static_cast<int64_t>(sessions_->TakeCensus().usage.sessions)}});
-    std::fputs(JsonLine({{"listen", listen}, {"metrics_listen", metrics}}).c_str(), stdout);
+    std::fputs(
+        JsonLine({{"listen", listen}, {"metrics_listen", metrics}, {"web_listen", web}}).c_str(),
+        stdout);
     std::fflush(stdout);
   }
 
@@ -221,6 +240,7 @@ class Daemon {
   const Settings& settings_;
   Address listen_;
   std::optional<Address> metrics_listen_;
+  std::optional<Address> web_listen_;
   Events events_;
   Hosting hosting_;
   Scheduler scheduler_;
@@ -230,6 +250,7 @@ class Daemon {
   std::optional<Gate> gate_;
   std::optional<Host> host_;
   std::optional<ServerMetrics> metrics_;
+  std::unique_ptr<HttpServer> page_;
   std::unique_ptr<Listener> listener_;
   std::atomic<bool> pulse_answered_ = true;
   Clock::time_point pulse_sent_;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "rpc/gate.h"
 #include "rpc/security/keyring.h"
@@ -23,6 +24,8 @@ struct Settings {
   std::string version;
   std::string listen = "127.0.0.1:50051";
   std::string metrics_listen = "127.0.0.1:9464";
+  std::string web_listen = "127.0.0.1:8080";
+  std::vector<std::string> web_hosts;
   int metrics_sessions = 32;
   Path monitor_folder;
   Path data_folder = DefaultDataFolder();

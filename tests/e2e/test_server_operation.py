@@ -17,7 +17,8 @@ from serving import quarryd
 
 
 def refused_start(folder, **changes):
-    flags = {"listen": "127.0.0.1:0", "metrics_listen": "off", "data_dir": folder} | changes
+    flags = {"listen": "127.0.0.1:0", "metrics_listen": "off", "web_listen": "off"}
+    flags |= {"data_dir": folder} | changes
     words = [f"--{flag.replace('_', '-')}={value}" for flag, value in flags.items()]
     return quarryd("--exit-with-stdin", *words, succeeds=False)
 
@@ -34,7 +35,7 @@ def test_a_second_server_takes_no_port_socket_or_folder_from_the_first(start_ser
 @pytest.mark.parametrize(
     ("flag", "value"),
     [
-        ("web_listen", "127.0.0.1:0"),
+        ("web_listen", "unix:page"),
         ("listen", "nowhere"),
         ("listen", "127.0.0.1:70000"),
         ("threads", "0"),
@@ -51,9 +52,10 @@ def test_variables_stand_for_flags_and_closing_stdin_stops_it(tmp_path, monkeypa
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     monkeypatch.setenv("QUARRY_LISTEN", "127.0.0.1:0")
     monkeypatch.setenv("QUARRY_METRICS_LISTEN", "off")
+    monkeypatch.setenv("QUARRY_WEB_LISTEN", "off")
     monkeypatch.setenv("QUARRY_EXIT_WITH_STDIN", "1")
     ready = json.loads(quarryd("--listen", "127.0.0.1:0"))
-    assert ready["metrics_listen"] == "off"
+    assert ready["metrics_listen"] == ready["web_listen"] == "off"
     assert not ready["listen"].endswith(":0")
     assert (tmp_path / "quarry/sessions").is_dir()
 
