@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: Quarry
+    type: file
+    options: {path: /etc/grafana/dashboards}
