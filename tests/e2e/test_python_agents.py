@@ -312,11 +312,10 @@ def test_a_goal_on_a_hosted_environments_info_goes_on_from_python(q, tmp_path):
     agent, env = q.load(session.save(tmp_path / "map.quarry")), q.make("Pendulum-v1")
     expected = session.evaluate(episodes=1).mean_degree
     assert agent.evaluate(env, episodes=1).mean_degree == pytest.approx(expected)
-    agent.learn(env, 10)
     for mode in AutoresetMode:
         envs = q.make_vec("Pendulum-v1", 2, autoreset_mode=mode)
         assert agent.evaluate(envs, episodes=1).mean_degree == pytest.approx(expected)
-    agent.learn(envs, 410)
+    agent.learn(envs, 410).learn(env, 10)
 
     plain = gymnasium.make("Pendulum-v1")
     assert agent.evaluate(plain, episodes=1).mean_degree is None
