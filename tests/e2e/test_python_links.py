@@ -14,6 +14,9 @@ from gymnasium.vector import AutoresetMode
 from processes import wait_until
 
 
+LONG = pytest.mark.soak, pytest.mark.timeout(1200)
+
+
 def trajectory(q, copies, steps):
     envs = q.make_vec("CartPole-v1", copies, autoreset_mode=AutoresetMode.SAME_STEP)
     digest = hashlib.sha256(envs.reset(seed=1)[0])
@@ -34,8 +37,8 @@ def learned(q, steps):
     [
         (trajectory, (50, 100_000), 30_000),
         (learned, (2000,), 3000),
-        pytest.param(trajectory, (1, 100_000), 10_000, marks=pytest.mark.soak),
-        pytest.param(learned, (100_000,), 10_000, marks=pytest.mark.soak),
+        pytest.param(trajectory, (1, 100_000), 10_000, marks=LONG),
+        pytest.param(learned, (100_000,), 10_000, marks=LONG),
     ],
 )
 def test_a_link_cut_at_random_loses_and_repeats_nothing(start_server, run, arguments, mean_bytes):

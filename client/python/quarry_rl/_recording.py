@@ -53,7 +53,7 @@ class Recorder:
         finally:
             self._advance(None)
 
-    def _lay_out(self, transitions: pb.Transitions) -> "pb.WriteRecordingResponse":
+    def _lay_out(self, transitions: pb.Transitions) -> pb.WriteRecordingResponse:
         self._request.transitions.CopyFrom(transitions)
         return self._connection.call("WriteRecording", self._request, pb.WriteRecordingResponse)
 

@@ -11,6 +11,8 @@ _GRPC_SETTINGS = {
     "GRPC_EXPERIMENTS": "-event_engine_client",
     # While the caller is busy elsewhere, this is how often the server's pings are answered.
     "GRPC_CLIENT_CHANNEL_BACKUP_POLL_INTERVAL_MS": "200",
+    # A server that stops is dealt with here, and needs no line on stderr.
+    "GRPC_VERBOSITY": "ERROR",
 }
 # A release that does not know the experiment would log an error.
 _LAST_RELEASE_CHECKED = (1, 86)
@@ -22,17 +24,15 @@ _LARGEST_BLOCK = 31 << 20
 def callers_read_their_sockets() -> Iterator[None]:
     """If gRPC starts inside this block, no thread of its own stands between a socket and a caller.
 
-    A user who has set either variable, even to nothing, keeps gRPC as it is.
+    Variables that the user has set, even to nothing, are left alone.
     """
     release = tuple(map(int, grpc.__version__.split(".")[:2]))
-    if release > _LAST_RELEASE_CHECKED or not _GRPC_SETTINGS.keys().isdisjoint(os.environ):
-        yield
-        return
-    os.environ.update(_GRPC_SETTINGS)
+    unset = _GRPC_SETTINGS.keys() - os.environ.keys() if release <= _LAST_RELEASE_CHECKED else set()
+    os.environ.update({name: _GRPC_SETTINGS[name] for name in unset})
     try:
         yield
     finally:
-        for name in _GRPC_SETTINGS:
+        for name in unset:
             os.environ.pop(name, None)
 
 
