@@ -13,7 +13,6 @@ from cutting_proxy import CuttingProxy
 from gymnasium.vector import AutoresetMode
 from processes import wait_until
 
-
 LONG = pytest.mark.soak, pytest.mark.timeout(1200)
 
 
