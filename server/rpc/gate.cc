@@ -13,9 +13,6 @@ namespace {
 
 using Metadata = std::multimap<grpc::string_ref, grpc::string_ref>;
 
-// Probes and load balancers carry no token, and learn only whether the server is serving.
-constexpr char kHealthCheck[] = "/grpc.health.v1.Health/Check";
-
 absl::string_view HeaderOf(const Metadata& metadata, const char* key) {
   const auto found = metadata.find(key);
   if (found == metadata.end()) return {};
@@ -47,7 +44,7 @@ class Gate::TokenGuard : public grpc::AuthMetadataProcessor {
   grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext*, OutputMetadata*,
                        OutputMetadata*) override {
     const std::string path(HeaderOf(metadata, ":path"));
-    if (path == kHealthCheck) return grpc::Status::OK;
+    if (path == kHealthCheckPath) return grpc::Status::OK;
     const absl::Status allowed = Bearer(*gate_.tokens_, metadata).Require(RightFor(path));
     gate_.refusals_ += !allowed.ok();
     return ToGrpc(allowed);

@@ -20,6 +20,10 @@ namespace quarry {
 
 class TokenBook;
 
+// The one call that needs no token: probes carry none, and learn only whether the server is
+// serving.
+inline constexpr char kHealthCheckPath[] = "/grpc.health.v1.Health/Check";
+
 struct StreamLimits {
   int streams = 10'000;
   // For each user who is not an administrator.

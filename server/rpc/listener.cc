@@ -2,6 +2,7 @@
 
 #include <google/protobuf/descriptor.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/support/server_interceptor.h>
 #include <sys/socket.h>
@@ -20,6 +21,7 @@ constexpr size_t kBufferedMessages = 8;
 constexpr size_t kLeastBufferBytes = size_t{512} << 20;
 constexpr int kStreamsPerConnection = 4096;
 constexpr std::chrono::milliseconds kGraceAtStop{10};
+constexpr std::chrono::milliseconds kNudgeInterval{500};
 
 class CallTimer : public interception::Interceptor {
  public:
@@ -42,10 +44,11 @@ class CallTimers : public interception::ServerInterceptorFactoryInterface {
  public:
   explicit CallTimers(decltype(ListenerOptions::on_call) on_call) : on_call_(std::move(on_call)) {}
 
-  // Streams get none, so that a step pays nothing.
+  // Streams get none, so that a step pays nothing. Health checks would drown the real calls.
   interception::Interceptor* CreateServerInterceptor(interception::ServerRpcInfo* call) override {
-    return call->type() == interception::ServerRpcInfo::Type::UNARY ? new CallTimer(on_call_)
-                                                                    : nullptr;
+    const bool timed = call->type() == interception::ServerRpcInfo::Type::UNARY &&
+                       call->method() != absl::string_view(kHealthCheckPath);
+    return timed ? new CallTimer(on_call_) : nullptr;
   }
 
  private:
@@ -112,6 +115,26 @@ void Configure(grpc::ServerBuilder& builder, const ListenerOptions& options) {
   builder.experimental().SetInterceptorCreators(std::move(interceptors));
 }
 
+// gRPC 1.51's callback threads sleep for 100 ms whenever they have been idle for a second, and a
+// client that calls about once a second would wait for them every time. A call from within the
+// process keeps one awake.
+void KeepAwake(Scheduler& scheduler, const std::weak_ptr<grpc::GenericStub>& self) {
+  struct Call {
+    grpc::ClientContext context;
+    grpc::Slice nothing;
+    grpc::ByteBuffer request{&nothing, 1};
+    grpc::ByteBuffer response;
+  };
+  scheduler.PostAt(Scheduler::Clock::now() + kNudgeInterval, [&scheduler, self] {
+    const std::shared_ptr<grpc::GenericStub> stub = self.lock();
+    if (!stub) return;
+    const auto call = std::make_shared<Call>();
+    stub->UnaryCall(&call->context, kHealthCheckPath, {}, &call->request, &call->response,
+                    [call](const grpc::Status&) {});
+    KeepAwake(scheduler, self);
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(Host& host,
@@ -137,6 +160,9 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(Host& host,
   listener->server_ = builder.BuildAndStart();
   if (!listener->server_) return occupied;
   listener->SetHealth(true, true);
+  const auto self = std::make_shared<grpc::GenericStub>(listener->server_->InProcessChannel({}));
+  KeepAwake(*host.hosting.scheduler, self);
+  listener->own_client_ = self;
   return listener;
 }
 

@@ -45,6 +45,8 @@ class Listener {
   Address address_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  // Keeps the server's threads awake for as long as it lives.
+  std::shared_ptr<void> own_client_;
 };
 
 }  // namespace quarry

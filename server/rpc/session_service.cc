@@ -75,12 +75,14 @@ class SessionService : public v1::SessionService::CallbackService {
       QUARRY_ASSIGN_OR_RETURN(Gate::Pass pass, host_.gate.Admit(*context));
       QUARRY_ASSIGN_OR_RETURN(const auto live,
                               sessions_.Find(*pass, Right::kMember, request->name()));
-      // The reply may be copied, and the pass must go before the call ends.
+      QUARRY_ASSIGN_OR_RETURN(auto room, sessions_.Borrow(*pass, live->memory_estimate()));
+      // The reply may be copied, and both must be given back before the call ends.
+      const auto held = std::make_shared<std::pair<Gate::Pass, std::shared_ptr<void>>>(
+          std::move(pass), std::move(room));
       live->Evaluate(
           request->config(), [context] { return context->IsCancelled(); },
-          [reply,
-           held = std::make_shared<Gate::Pass>(std::move(pass))](absl::StatusOr<v1::Score> score) {
-            held->reset();
+          [reply, held](absl::StatusOr<v1::Score> score) {
+            *held = {};
             reply(std::move(score));
           });
       return absl::OkStatus();

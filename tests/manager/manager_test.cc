@@ -203,6 +203,13 @@ TEST_F(Restart, ADamagedAutosaveIsSetAsideForTheOneBefore) {
   EXPECT_THAT(Must(disk_.List(kRoot / kDamagedFolder)), SizeIs(1));
 }
 
+TEST_F(Restart, DeletingTheCheckpointThatASessionCameBackFromLosesNothing) {
+  const Path newest = NewestFile(disk_, "a");
+  Must(disk_.Rename(newest, newest.parent_path() / "000009.named.quarry"));
+  Must(Rig(disk_)->DeleteCheckpoint(kAdmin, "sessions/a/checkpoints/named"));
+  EXPECT_EQ(Rig(disk_).ProgressOf("a").epoch_first_step_number(), 100);
+}
+
 TEST_F(Restart, WithNoSoundCheckpointTheSessionHasFailed) {
   for (const FolderEntry& entry : Must(disk_.List(kRoot / "sessions/a"))) {
     Damage(disk_, kRoot / "sessions/a" / entry.name);
@@ -318,6 +325,10 @@ TEST(Manager, TheMemoryBudgetCoversAllSessions) {
   Must(rig.Create("a", 1));
   Must(rig.Create("b", 1));
   EXPECT_THAT(ErrorOf(rig.Create("c", 1)), HasSubstr("--max-memory"));
+  auto borrowed = Must(rig->Borrow(kAdmin, 2 * each));
+  EXPECT_THAT(ErrorOf(rig->Borrow(kAdmin, each)), HasSubstr("being read or evaluated"));
+  borrowed.reset();
+  Must(rig->Borrow(kAdmin, each));
 }
 
 TEST(Manager, ARefusedUploadKeepsNothing) {

@@ -96,6 +96,8 @@ absl::StatusOr<Snapshot> KeptSession::LoadNewest(const Path& damaged_folder) {
     if (!newest) return absl::DataLossError("it has no sound checkpoint; see the server's log");
     QUARRY_ASSIGN_OR_RETURN(const auto file, shelf_->Read(*newest));
     absl::StatusOr<Snapshot> snapshot = DecodeCheckpoint(*file);
+    // Only an autosave is sure to stay, so one is due.
+    if (!newest->is_autosave()) stored_version_ = std::numeric_limits<uint64_t>::max();
     if (!IsDamage(snapshot.status())) return snapshot;
     ++counters_->damaged_checkpoints;
     const absl::StatusOr<Path> aside = shelf_->SetAside(*newest, damaged_folder);
@@ -252,6 +254,8 @@ absl::StatusOr<std::unique_ptr<ReadableFile>> KeptSession::OpenCheckpoint(const 
 }
 
 absl::Status KeptSession::DeleteCheckpoint(const std::string& id) {
+  // It may be what the session would come back from. On a full disk, deleting must work anyway.
+  Store().IgnoreError();
   const std::lock_guard lock(disk_mutex_);
   QUARRY_ASSIGN_OR_RETURN(const ShelvedCheckpoint checkpoint, FindCheckpoint(id));
   if (id == kLatestId || checkpoint.is_autosave()) {

@@ -22,7 +22,8 @@ constexpr std::array<Resource, 5> kResources = {{
     {&Usage::uploads, &Quota::sessions, "uploads", "sessions", false},
     {&Usage::memory_bytes, &Quota::memory_bytes, "of memory for sessions", "memory", true},
     {&Usage::disk_bytes, &Quota::disk_bytes, "of checkpoints", "disk", true},
-    {&Usage::transit_bytes, &Quota::memory_bytes, "of checkpoints being read", "memory", true},
+    {&Usage::transit_bytes, &Quota::memory_bytes, "of sessions being read or evaluated", "memory",
+     true},
 }};
 
 uint64_t Left(uint64_t limit, uint64_t used) { return limit - std::min(limit, used); }

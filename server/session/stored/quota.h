@@ -16,7 +16,7 @@ struct Usage {
   // The most that the sessions may come to hold, not what they hold now.
   uint64_t memory_bytes = 0;
   uint64_t disk_bytes = 0;
-  // Copies of sessions that are held in memory while they are downloaded or read.
+  // Copies of sessions that are held in memory while they are downloaded, read or evaluated.
   uint64_t transit_bytes = 0;
 
   Usage& operator+=(const Usage& other);

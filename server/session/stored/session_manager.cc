@@ -130,6 +130,12 @@ void SessionManager::Autosave() {
   for (const auto& kept : AllSessions()) QueueStore(kept);
 }
 
+absl::StatusOr<std::shared_ptr<void>> SessionManager::Borrow(const Caller& caller, uint64_t bytes) {
+  auto room = std::make_shared<Reservation>(*this, caller);
+  QUARRY_RETURN_IF_ERROR(room->Grow({.transit_bytes = bytes}));
+  return room;
+}
+
 SessionManager::Census SessionManager::TakeCensus() const {
   Census census;
   for (const auto& kept : AllSessions()) ++census.sessions[kept->progress().state()];

@@ -91,6 +91,9 @@ class SessionManager {
   // Has every session that changed saved, in the background.
   void Autosave();
 
+  // Counts memory that a long call holds against the caller's quota, until the result is dropped.
+  absl::StatusOr<std::shared_ptr<void>> Borrow(const Caller& caller, uint64_t bytes);
+
   Census TakeCensus() const;
   const Quotas& quotas() const { return quotas_; }
   const StorageCounters& counters() const { return counters_; }
