@@ -14,7 +14,7 @@ using Readings = std::vector<double>;
 int ThreeWay(double signal) { return signal < -1 ? 0 : signal > 1 ? 2 : 1; }
 
 // A heater with lag must hold a set-point. Its sensors are noisy and in odd units.
-const bool kHeater = AddPlant({
+const Plant kHeater{
     .name = "Heater",
     .sensors = 3,
     .actions = 3,
@@ -30,6 +30,39 @@ const bool kHeater = AddPlant({
     },
     .sense = [](const Variables& s, Random& random) -> Readings {
       return {s[0] + 273.15 + 0.3 * random.Normal(), 50 * (s[1] + 0.6 * random.Normal()), s[2]};
+    },
+};
+const bool kHeaterAdded = AddPlant(kHeater);
+
+// The same with a mask: ten degrees from the set-point, it may not make matters worse.
+const bool kGuardedHeater = [] {
+  Plant guarded = kHeater;
+  guarded.name = "GuardedHeater";
+  guarded.allows = [](const Variables& s, int action) { return (s[0] - s[2]) * (action - 1) < 10; };
+  return AddPlant(guarded);
+}();
+
+// Eight sensors and four actions, for measuring cost: a craft with two lagging rotors must hover.
+const bool kDrone = AddPlant({
+    .name = "Drone",
+    .sensors = 8,
+    .actions = 4,
+    .step_limit = 300,
+    .start = [](Random& random) -> Variables {
+      return {random.Uniform(-1, 1), random.Uniform(-1, 1), 0, 0, 0, 0, 0.5, 0.5};
+    },
+    .step = [](Variables& s, int action, double, Random&) -> Outcome {
+      auto& [x, y, tilt, x_speed, y_speed, spin, left, right] = s;
+      left += 0.3 * ((action & 1) - left);
+      right += 0.3 * ((action >> 1) - right);
+      x_speed -= 0.1 * (left + right) * std::sin(tilt);
+      y_speed += 0.1 * ((left + right) * std::cos(tilt) - 1);
+      spin += 0.1 * (right - left - spin);
+      for (int i = 0; i < 3; ++i) s[i] += 0.05 * s[3 + i];
+      return {3 - std::hypot(x, y), std::hypot(x, y) > 3};
+    },
+    .sense = [](const Variables& s, Random&) -> Readings {
+      return {s.begin(), s.end()};
     },
 });
 

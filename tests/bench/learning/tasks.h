@@ -1,6 +1,7 @@
 // What the benchmark runs, and how it scores: 0 for random play, 1 for the reference.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,5 +56,9 @@ inline const std::vector<Task> kTasks = {
 
     {"Rig", "rig"},
 };
+
+inline const Task& FindTask(const std::string& name) {
+  return *std::ranges::find(kTasks, name, &Task::name);
+}
 
 }  // namespace quarry::bench

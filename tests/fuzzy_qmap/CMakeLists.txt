@@ -1,0 +1,1 @@
+quarry_test(fuzzy_qmap LINKS quarry::envs quarry::learners)
