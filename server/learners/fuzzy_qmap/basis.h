@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -10,37 +11,38 @@
 
 namespace quarry::fuzzy_qmap {
 
-// The most slopes that a basis holds: its regions times its dimensions.
-inline constexpr int kMaxSlopes = 384;
+// No basis has more levels and slopes than this.
+inline constexpr int kMaxFeatures = 1024;
 
-// The features in which every value is linear. With m the memberships of the clusters, and p those
-// of a few broad regions centred at k:
+// The features in which every value is linear. With m the memberships of clusters centred at c:
 //
-//   features = [ m;  p_j * (z - k_j) for each region j;  1;  z ]
+//   features = [ m;  m_i * (z - c_i) for each cluster i;  1;  z ]
 //
-// So a cluster holds a level and a region a slope, around a plane that is common to all.
+// So each cluster holds a level and a slope, around a plane that is common to all.
 class Basis {
  public:
   // One cluster, which holds every observation.
   explicit Basis(int dimensions);
-  Basis(Metric metric, Clusters clusters, int regions, double steps);
+  // `steps` is how many the clusters' shares are shares of.
+  Basis(Metric metric, Clusters clusters, double steps);
 
-  static constexpr int Width(int clusters, int regions, int dimensions) {
+  static constexpr int Width(int clusters, int dimensions) {
     // An odd number of blocks keeps a matrix's rows from sharing the same few cache sets.
-    return Padded(clusters + regions * dimensions + std::max(dimensions + 1, kBlock - 1)) | kBlock;
+    return Padded(clusters * dimensions + std::max(Padded(clusters), clusters + dimensions + 1)) |
+           kBlock;
   }
-  static constexpr int CodeWidth(int clusters, int regions, int dimensions) {
-    return Padded(clusters) + Padded(regions) + dimensions;
+  static constexpr int CodeWidth(int clusters, int dimensions) {
+    return Padded(clusters) + dimensions;
   }
 
   int dimensions() const { return metric_.dimensions(); }
-  int count() const { return fine_.count(); }
-  int width() const { return Width(count(), regions_.count(), dimensions()); }
-  int code_width() const { return CodeWidth(count(), regions_.count(), dimensions()); }
+  int count() const { return layer_.count(); }
+  int width() const { return Width(count(), dimensions()); }
+  int code_width() const { return CodeWidth(count(), dimensions()); }
   const Metric& metric() const { return metric_; }
   const Clusters& clusters() const { return clusters_; }
 
-  // A code holds m, p and z: the costly part of the features, in a fraction of their room.
+  // A code holds m and z: the costly part of the features, in a fraction of their room.
   void Encode(std::span<const float> observation, float* code) const;
   void Expand(const float* code, float* features) const;
   void Features(std::span<const float> observation, float* features) const;
@@ -56,12 +58,11 @@ class Basis {
  private:
   Metric metric_;
   Clusters clusters_;
-  Layer fine_;
-  Layer regions_;
+  Layer layer_;
   Floats novelty_;
 };
 
 // No basis is wider, nor is its code.
-inline constexpr int kMaxWidth = Basis::Width(kMaxClusters, kMaxSlopes, 1) + 2 * kMaxDimensions;
+inline constexpr int kMaxWidth = kMaxFeatures + kMaxDimensions + 3 * kBlock;
 
 }  // namespace quarry::fuzzy_qmap

@@ -9,9 +9,6 @@ namespace quarry::fuzzy_qmap {
 namespace {
 
 constexpr float kReplacedShare = 0.05f;
-// Keeps a cluster with no visits from weighing nothing.
-constexpr float kLeastShare = 4e-5f;
-constexpr int kCoarseningSteps = 6;
 constexpr float kNoveltyRadius = 0.4f;
 
 std::span<const float> RowOf(std::span<const float> rows, int index, int dimensions) {
@@ -29,22 +26,23 @@ std::vector<int> Assign(std::span<const float> points, const Points& centres) {
   return nearest;
 }
 
-// Moves each centre to the weighted mean of its points, and returns their total weights.
-std::vector<float> MoveToMeans(std::span<const float> points, std::span<const float> weights,
-                               std::span<const int> nearest, std::span<float> centres) {
+// Moves each centre to the mean of the points nearest to it, and returns their shares.
+std::vector<float> MoveToMeans(std::span<const float> points, std::span<const int> nearest,
+                               std::span<float> centres) {
   const size_t dimensions = points.size() / nearest.size();
   std::vector<double> sums(centres.size());
-  std::vector<double> totals(centres.size() / dimensions);
+  std::vector<float> counts(centres.size() / dimensions);
   for (size_t i = 0; i < nearest.size(); ++i) {
-    totals[nearest[i]] += weights[i];
+    ++counts[nearest[i]];
     for (size_t axis = 0; axis < dimensions; ++axis) {
-      sums[nearest[i] * dimensions + axis] += double{weights[i]} * points[i * dimensions + axis];
+      sums[nearest[i] * dimensions + axis] += points[i * dimensions + axis];
     }
   }
   for (size_t i = 0; i < centres.size(); ++i) {
-    if (totals[i / dimensions] > 0) centres[i] = sums[i] / totals[i / dimensions];
+    if (counts[i / dimensions] > 0) centres[i] = sums[i] / counts[i / dimensions];
   }
-  return {totals.begin(), totals.end()};
+  for (float& count : counts) count /= nearest.size();
+  return counts;
 }
 
 // The centres that are left once those with few points and a close neighbour have gone. That
@@ -132,21 +130,8 @@ Clusters Recluster(std::span<const float> centres, std::span<const float> sample
     }
   }
 
-  const std::vector<float> weights(points.count(), 1.0f / points.count());
-  clusters.shares = MoveToMeans(sample, weights, nearest, clusters.centres);
+  clusters.shares = MoveToMeans(sample, nearest, clusters.centres);
   return clusters;
-}
-
-std::vector<float> Coarsen(std::span<const float> points, std::span<const float> weights,
-                           int count) {
-  const int dimensions = static_cast<int>(points.size() / weights.size());
-  std::vector<float> centres(points.begin(), points.begin() + count * dimensions);
-  std::vector<float> floored(weights.begin(), weights.end());
-  for (float& weight : floored) weight += kLeastShare;
-  for (int step = 0; step < kCoarseningSteps; ++step) {
-    MoveToMeans(points, floored, Assign(points, Points(centres, dimensions)), centres);
-  }
-  return centres;
 }
 
 std::vector<float> Novelty(const Points& centres, std::span<const float> shares, double steps) {

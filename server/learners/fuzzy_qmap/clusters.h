@@ -25,10 +25,6 @@ std::vector<float> ProjectAll(const Metric& metric, std::span<const float> obser
 Clusters Recluster(std::span<const float> centres, std::span<const float> sample,
                    const Metric& metric, int budget, Random& random);
 
-// Weighted k-means: `count` centres that stand for the given points.
-std::vector<float> Coarsen(std::span<const float> points, std::span<const float> weights,
-                           int count);
-
 // For each centre, 1 / sqrt(1 + the visits made near it), of `steps` in all.
 std::vector<float> Novelty(const Points& centres, std::span<const float> shares, double steps);
 

@@ -1,6 +1,7 @@
 #include "learners/fuzzy_qmap/exploration.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "learners/choice.h"
@@ -11,6 +12,8 @@ namespace {
 constexpr float kBurstChance = 0.1f;
 constexpr float kLeastBurstChance = 0.01f;
 constexpr int kLongestBurst = 4;
+// A burst tends to stop before a step that would lose more than this, in spreads of the return.
+constexpr float kTolerance = 0.5f;
 constexpr float kBonus = 0.2f;
 // Below this restlessness the bonus is gone, and with it the cost of a second head.
 constexpr float kBonusEnd = 0.25f;
@@ -32,17 +35,29 @@ float Exploration::bonus() const {
   return kBonus * std::max(0.0, restlessness() - kBonusEnd) / (1 - kBonusEnd);
 }
 
-std::optional<int> Exploration::Burst(int copy, std::span<const uint8_t> mask, bool must_start,
-                                      Random& random) {
-  if (steps_left_[copy] == 0 || !Allows(mask, burst_action_[copy])) {
-    EndBurst(copy);
-    const double chance = std::max<double>(kLeastBurstChance, kBurstChance * restlessness());
-    if (!must_start && !random.Chance(chance)) return std::nullopt;
-    burst_action_[copy] = RandomAction(actions_, mask, random);
+int Exploration::Choose(int copy, const Map& map, const Situation& situation, Random& random) {
+  std::array<float, kMaxActions> room;
+  const std::span advantages(room.data(), actions_);
+  map.Advantages(map.exploring(), situation.observation, advantages);
+  // Before the first refit all actions tie, and play is random.
+  const int best = BestAction(advantages, situation.mask, random);
+  if (map.spread > 0) clock_ += tick_;
+
+  if (steps_left_[copy] == 0) {
+    if (!random.Chance(std::max<double>(kLeastBurstChance, kBurstChance * restlessness()))) {
+      return best;
+    }
+    burst_action_[copy] = RandomAction(actions_, situation.mask, random);
     steps_left_[copy] = 1 + random.Below(kLongestBurst);
   }
   --steps_left_[copy];
-  return burst_action_[copy];
+  const int action = burst_action_[copy];
+  const float loss = advantages[best] - advantages[action];
+  const bool bearable =
+      map.spread == 0 || random.Chance(std::exp(-loss / (kTolerance * map.spread)));
+  if (bearable && Allows(situation.mask, action)) return action;
+  EndBurst(copy);
+  return best;
 }
 
 void Exploration::Archive(StateArchive archive) {

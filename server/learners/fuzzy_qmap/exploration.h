@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <vector>
 
 #include "core/random.h"
 #include "core/state.h"
+#include "learners/fuzzy_qmap/map.h"
 
 namespace quarry::fuzzy_qmap {
 
@@ -20,12 +19,9 @@ class Exploration {
   void SetCopies(int copies);
   void EndBurst(int copy) { steps_left_[copy] = 0; }
 
-  // The action of the copy's burst, which may start here, or nothing if it should act on the map.
-  std::optional<int> Burst(int copy, std::span<const uint8_t> mask, bool must_start,
-                           Random& random);
+  // The entry of the menu to play: the best under the map's exploring head, or a burst's.
+  int Choose(int copy, const Map& map, const Situation& situation, Random& random);
 
-  // Counts one step that the learner chose.
-  void Tick() { clock_ += tick_; }
   // FitSettings::bonus.
   float bonus() const;
 

@@ -9,13 +9,14 @@
 namespace quarry::fuzzy_qmap {
 namespace {
 
-constexpr float kLambda = 0.93f;
+constexpr float kLambda = 0.95f;
 // How much of the later steps' surprise counts towards an action's advantage.
 constexpr float kAdvantageLambda = 0.8f;
-constexpr float kAdvantageRidge = 2;
+constexpr float kAdvantageRidge = 5;
 constexpr float kEarlyValueRidge = 0.005f;
-constexpr float kLateValueRidge = 0.002f;
-constexpr float kGapScale = 1;
+constexpr float kLateValueRidge = 0.003f;
+// In mean gaps: a step that falls this far short of the best action counts for half.
+constexpr float kGapScale = 1.5f;
 // Stands in for the spread of returns while they are all the same.
 constexpr float kSpreadOfNothing = 0.001f;
 constexpr int kTileRows = 32;

@@ -65,16 +65,17 @@ void Memberships(std::span<const float> z, const float* points, const float* sha
   for (int i = 0; i < width; i += Lanes()) Write(hn::Mul(Read(out + i), scale), out + i);
 }
 
-void WeightedOffsets(std::span<const float> z, const float* points, const float* weights, int count,
+void LevelsAndSlopes(std::span<const float> z, const float* points, const float* weights, int count,
                      float scale, float* out) {
   const int width = Padded(count);
+  for (int i = 0; i < width; i += Lanes()) Write(Read(weights + i), out + i);
   for (const float coordinate : z) {
+    out += count;
     for (int i = 0; i < width; i += Lanes()) {
       const Vector offset = hn::Sub(Splat(coordinate), Read(points + i));
       Write(hn::Mul(hn::Mul(Read(weights + i), Splat(scale)), offset), out + i);
     }
     points += width;
-    out += count;
   }
 }
 
@@ -223,7 +224,7 @@ namespace quarry::fuzzy_qmap {
 
 HWY_EXPORT(SquaredDistances);
 HWY_EXPORT(Memberships);
-HWY_EXPORT(WeightedOffsets);
+HWY_EXPORT(LevelsAndSlopes);
 HWY_EXPORT(IndexOfLeast);
 HWY_EXPORT(Dots);
 HWY_EXPORT(AddWeightedRows);
@@ -240,9 +241,9 @@ void Memberships(std::span<const float> z, const float* points, const float* sha
   HWY_DYNAMIC_DISPATCH(Memberships)(z, points, sharpness, width, out);
 }
 
-void WeightedOffsets(std::span<const float> z, const float* points, const float* weights, int count,
+void LevelsAndSlopes(std::span<const float> z, const float* points, const float* weights, int count,
                      float scale, float* out) {
-  HWY_DYNAMIC_DISPATCH(WeightedOffsets)(z, points, weights, count, scale, out);
+  HWY_DYNAMIC_DISPATCH(LevelsAndSlopes)(z, points, weights, count, scale, out);
 }
 
 int IndexOfLeast(const float* values, int width) {

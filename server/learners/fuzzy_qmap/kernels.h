@@ -39,9 +39,9 @@ void SquaredDistances(std::span<const float> z, const float* points, int width, 
 void Memberships(std::span<const float> z, const float* points, const float* sharpness, int width,
                  float* out);
 
-// out[axis * count + i] = scale * weights[i] * (z - point i)[axis]. Writes Padded(count) values
-// for the last axis.
-void WeightedOffsets(std::span<const float> z, const float* points, const float* weights, int count,
+// Writes the `count` weights, then for each axis scale * weights[i] * (z - point i)[axis]. The last
+// axis is followed by its padding.
+void LevelsAndSlopes(std::span<const float> z, const float* points, const float* weights, int count,
                      float scale, float* out);
 
 // The first index of the least value.

@@ -8,8 +8,8 @@
 namespace quarry::fuzzy_qmap {
 namespace {
 
-MapSize SizeOf(const LearnerSetup& setup, int actions) {
-  return MapSize::For(setup.options.Integer("clusters"), setup.seat.observation.size(), actions);
+int ClustersFor(const LearnerSetup& setup, int actions) {
+  return MostClusters(setup.options.Integer("clusters"), setup.seat.observation.size(), actions);
 }
 
 class FuzzyQMap final : public Learner {
@@ -18,7 +18,7 @@ class FuzzyQMap final : public Learner {
       : store_(setup.seat.observation.size(), setup.seat.mask_width(),
                setup.options.Integer("store")),
         exploration_(menu.size(), setup.options.Integer("explore_steps")),
-        planner_(store_, menu, SizeOf(setup, menu.size()), setup.options.Real("gamma"),
+        planner_(store_, menu, ClustersFor(setup, menu.size()), setup.options.Real("gamma"),
                  setup.random) {}
 
   void SetCopies(int copies) override {
@@ -33,10 +33,7 @@ class FuzzyQMap final : public Learner {
 
   void Act(int copy, const Situation& situation, Random& random, std::span<float> action) override {
     const Map& map = *planner_.map();
-    if (map.spread > 0) exploration_.Tick();
-    const std::optional<int> burst =
-        exploration_.Burst(copy, situation.mask, !planner_.fitted(), random);
-    map.actions.Write(burst ? *burst : map.Best(map.exploring(), situation), action);
+    map.actions.Write(exploration_.Choose(copy, map, situation, random), action);
   }
 
   void Observe(int copy, const Transition& transition) override {
@@ -85,12 +82,11 @@ size_t EstimateMemory(const LearnerSetup& setup) {
   if (!menu.ok()) return 0;
   const int dimensions = static_cast<int>(setup.seat.observation.size());
   const int rows = static_cast<int>(setup.options.Integer("store"));
-  const MapSize size = SizeOf(setup, menu->size());
+  const int clusters = ClustersFor(setup, menu->size());
   constexpr size_t kScratchPerRow = 32, kPerCopy = 8, kScratch = 2 << 20;
   return rows * (Store::BytesPerRow(dimensions, setup.seat.mask_width()) + kScratchPerRow) +
-         Regression::MostBytes(rows, menu->size(),
-                               Basis::Width(size.clusters, size.regions, dimensions),
-                               Basis::CodeWidth(size.clusters, size.regions, dimensions)) +
+         Regression::MostBytes(rows, menu->size(), Basis::Width(clusters, dimensions),
+                               Basis::CodeWidth(clusters, dimensions)) +
          setup.copies * kPerCopy + kScratch;
 }
 
@@ -104,7 +100,8 @@ const bool kRegistered = Learners::Add({
     .help = "The default: fuzzy clusters with slopes, refitted to stored experience. It needs no "
             "bounds, units or tuning",
     .options = {RealOption("gamma", 0.99, 0, 0.9999, "Discount for each step"),
-                IntegerOption("clusters", 192, 1, kMaxClusters, "The most clusters in the map"),
+                IntegerOption("clusters", 0, 0, kMaxClusters,
+                              "The most clusters; 0 chooses by the dimensions and actions"),
                 IntegerOption("store", 40'000, 1000, 1'000'000, "The most observations remembered"),
                 IntegerOption("explore_steps", 7000, 0, 1'000'000'000,
                               "Steps of full exploration, counted from when rewards first differ"),

@@ -17,13 +17,6 @@ void Map::Evaluate(const Head& head, int first, std::span<const float> observati
        basis.width(), out.data());
 }
 
-int Map::Best(const Head& head, const Situation& situation) const {
-  std::array<float, kMaxActions> room;
-  const std::span advantages(room.data(), actions.size());
-  Evaluate(head, 1, situation.observation, advantages);
-  return BestAction(advantages, situation.mask);
-}
-
 float Map::StateValue(std::span<const float> observation) const {
   float value;
   Evaluate(greedy(), 0, observation, {&value, 1});
@@ -31,7 +24,10 @@ float Map::StateValue(std::span<const float> observation) const {
 }
 
 void Map::Act(const Situation& situation, Random&, std::span<float> action) const {
-  actions.Write(Best(greedy(), situation), action);
+  std::array<float, kMaxActions> room;
+  const std::span advantages(room.data(), actions.size());
+  Advantages(greedy(), situation.observation, advantages);
+  actions.Write(BestAction(advantages, situation.mask), action);
 }
 
 void Map::Values(std::span<const float> observation, std::span<float> values) const {

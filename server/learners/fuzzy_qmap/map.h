@@ -35,7 +35,10 @@ class Map final : public Policy {
 
   const Head& greedy() const { return heads.front(); }
   const Head& exploring() const { return heads.back(); }
-  int Best(const Head& head, const Situation& situation) const;
+  void Advantages(const Head& head, std::span<const float> observation,
+                  std::span<float> advantages) const {
+    Evaluate(head, 1, observation, advantages);
+  }
   // The greedy head's, less `baseline`.
   float StateValue(std::span<const float> observation) const;
 

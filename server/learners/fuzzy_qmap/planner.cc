@@ -17,12 +17,14 @@ constexpr int kLongestInterval = 2000;
 constexpr int kEarlySteps = 5000;
 constexpr int kEarlySweeps = 10;
 constexpr int kLateSweeps = 5;
-// Later, the clusters move when the store has grown by this factor.
+// Later, the clusters move when the store has grown by this factor, or after this many refits.
 constexpr float kReclusterGrowth = 1.25f;
-constexpr float kClusterGrowth = 2;
-constexpr int kClustersPerRegion = 4;
-// ... or after this many refits.
 constexpr size_t kMostBatches = 16;
+// The clusters grow with the square root of the steps, up to what is cheap.
+constexpr float kClusterGrowth = 1.2f;
+constexpr int kUsualClusters = 96;
+constexpr int kCheapFeatures = 576;
+constexpr int kCheapActions = 6;
 constexpr int kSampleRows = 2500;
 // The rest of the store is room for the steps that arrive during a refit.
 constexpr float kNearlyFull = 0.95f;
@@ -44,18 +46,17 @@ std::vector<int> SampleRows(int rows, Random& random) {
 
 }  // namespace
 
-MapSize MapSize::For(int clusters, int dimensions, int actions) {
+int MostClusters(int wanted, int dimensions, int actions) {
+  if (wanted > 0) return std::min(wanted, kMaxFeatures / (dimensions + 1));
   // Each action has two square matrices as wide as the basis.
-  constexpr int kAffordableActions = 6;
-  const double share = std::min(1.0, std::sqrt(1.0 * kAffordableActions / actions));
-  const int affordable = std::max(1, static_cast<int>(clusters * share));
-  const int most_regions = std::max(1, static_cast<int>(kMaxSlopes * share) / dimensions);
-  return {affordable, std::clamp(affordable / kClustersPerRegion, 1, most_regions)};
+  const double share = std::min(1.0, std::sqrt(1.0 * kCheapActions / actions));
+  return std::min(kUsualClusters, static_cast<int>(kCheapFeatures * share) / (dimensions + 1));
 }
 
-Planner::Planner(Store& store, const ActionMenu& menu, MapSize size, float gamma, Random random)
+Planner::Planner(Store& store, const ActionMenu& menu, int most_clusters, float gamma,
+                 Random random)
     : store_(store),
-      size_(size),
+      most_clusters_(most_clusters),
       gamma_(gamma),
       random_(random),
       map_(std::make_shared<Map>(menu, store.dimensions())),
@@ -132,18 +133,17 @@ Job Planner::Recluster() {
   }
   const double steps = static_cast<double>(order_.steps);
   const int budget = static_cast<int>(
-      std::min({1.0 * size_.clusters, kClusterGrowth * std::sqrt(steps), 8 + steps / 10}));
+      std::min({1.0 * most_clusters_, kClusterGrowth * std::sqrt(steps), 8 + steps / 10}));
   std::span<const float> centres;
-  if (fitted()) centres = old.clusters().centres;
+  if (rows_at_reclustering_ > 0) centres = old.clusters().centres;
   Clusters clusters = fuzzy_qmap::Recluster(centres, sample, metric, budget, random);
   const int count = static_cast<int>(clusters.shares.size());
-  const int regions = std::clamp(count / kClustersPerRegion, 1, size_.regions);
-  ResetRegression(Basis(std::move(metric), std::move(clusters), regions, steps));
+  ResetRegression(Basis(std::move(metric), std::move(clusters), steps));
   co_yield int64_t{10} * count* rows.size() * (dimensions + 4);
 }
 
 void Planner::ResetRegression(const Basis& basis) {
-  regression_.Reset(basis, Basis::CodeWidth(size_.clusters, size_.regions, store_.dimensions()));
+  regression_.Reset(basis, Basis::CodeWidth(most_clusters_, store_.dimensions()));
 }
 
 void Planner::Replay() {
@@ -176,7 +176,7 @@ void Planner::Archive(StateArchive archive) {
   const auto ascending = [](std::initializer_list<int64_t> values) {
     return std::ranges::is_sorted(values);
   };
-  archive.Require(map->basis.count() <= size_.clusters, "map");
+  archive.Require(map->basis.count() <= most_clusters_, "map");
   archive.Require(ascending({0, order_.steps, steps_at_last_plan_, steps_, int64_t{1} << 60}),
                   "steps");
   refit.Require(pieces_ >= 0 && ascending({pieces_ > 0, order_.rows, store_.size()}), "rows");

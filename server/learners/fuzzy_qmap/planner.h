@@ -12,14 +12,8 @@
 
 namespace quarry::fuzzy_qmap {
 
-// The most that a basis may hold.
-struct MapSize {
-  // Up to `clusters`: fewer where many actions would make the map too costly.
-  static MapSize For(int clusters, int dimensions, int actions);
-
-  int clusters;
-  int regions;
-};
+// The most clusters that a map may have: `wanted` if they fit, or for 0 as many as are cheap.
+int MostClusters(int wanted, int dimensions, int actions);
 
 // Refits the map to the store whenever that falls due, a bounded slice at each call.
 //
@@ -27,14 +21,13 @@ struct MapSize {
 // that is under way is saved as those inputs and its count of pieces, and loading runs it again.
 class Planner {
  public:
-  Planner(Store& store, const ActionMenu& menu, MapSize size, float gamma, Random random);
+  Planner(Store& store, const ActionMenu& menu, int most_clusters, float gamma, Random random);
 
   void NoteStep(float reward);
   // `bonus` is FitSettings::bonus, should a refit begin.
   void Plan(float bonus);
 
   const std::shared_ptr<const Map>& map() const { return map_; }
-  bool fitted() const { return rows_at_reclustering_ > 0; }
 
   // The store must be loaded first.
   void Archive(StateArchive archive);
@@ -56,7 +49,7 @@ class Planner {
   void Replay();
 
   Store& store_;
-  MapSize size_;
+  int most_clusters_;
   float gamma_;
   Random random_;
   std::shared_ptr<const Map> map_;
