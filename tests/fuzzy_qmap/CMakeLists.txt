@@ -1,1 +1,1 @@
-quarry_test(fuzzy_qmap LINKS quarry::envs quarry::learners)
+quarry_test(fuzzy_qmap LINKS quarry::learners)

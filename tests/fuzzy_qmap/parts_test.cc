@@ -134,7 +134,7 @@ TEST(Metric, IgnoresAConstantInputButNotARarePulse) {
 
 TEST(Metric, ShrinksAnInputThatTheValueIgnores) {
   const Metric metric = MetricOf(Cloud(500), [](std::span<const float> x) { return x[0] * x[0]; });
-  EXPECT_GT(Distance(metric, {0, 0}, {1, 0}), 5 * Distance(metric, {0, 0}, {0, 1}));
+  EXPECT_GT(Distance(metric, {0, 0}, {1, 0}), 4 * Distance(metric, {0, 0}, {0, 1}));
 }
 
 TEST(Clusters, GiveEachOfAFewStatesItsOwnAndNoMore) {

@@ -5,10 +5,10 @@
 namespace quarry::fuzzy_qmap {
 namespace {
 
-constexpr float kOverlap = 1.15f;
+constexpr float kOverlap = 1.25f;
 // A feature's scale sets how hard the fit's one ridge holds its weight back.
 constexpr float kSlopeScale = 0.4f;
-constexpr float kPlaneScale = 0.2f;
+constexpr float kPlaneScale = 0.1f;
 
 }  // namespace
 

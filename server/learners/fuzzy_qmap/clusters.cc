@@ -9,7 +9,7 @@ namespace quarry::fuzzy_qmap {
 namespace {
 
 constexpr float kReplacedShare = 0.05f;
-constexpr float kNoveltyRadius = 0.4f;
+constexpr float kNoveltyRadius = 0.5f;
 
 std::span<const float> RowOf(std::span<const float> rows, int index, int dimensions) {
   return rows.subspan(index * dimensions, dimensions);

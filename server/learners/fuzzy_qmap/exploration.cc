@@ -13,8 +13,8 @@ constexpr float kBurstChance = 0.1f;
 constexpr float kLeastBurstChance = 0.01f;
 constexpr int kLongestBurst = 4;
 // A burst tends to stop before a step that would lose more than this, in spreads of the return.
-constexpr float kTolerance = 0.5f;
-constexpr float kBonus = 0.2f;
+constexpr float kTolerance = 0.4f;
+constexpr float kBonus = 0.3f;
 // Below this restlessness the bonus is gone, and with it the cost of a second head.
 constexpr float kBonusEnd = 0.25f;
 

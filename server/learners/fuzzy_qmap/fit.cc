@@ -12,11 +12,11 @@ namespace {
 constexpr float kLambda = 0.95f;
 // How much of the later steps' surprise counts towards an action's advantage.
 constexpr float kAdvantageLambda = 0.8f;
-constexpr float kAdvantageRidge = 5;
+constexpr float kAdvantageRidge = 4;
 constexpr float kEarlyValueRidge = 0.005f;
 constexpr float kLateValueRidge = 0.003f;
 // In mean gaps: a step that falls this far short of the best action counts for half.
-constexpr float kGapScale = 1.5f;
+constexpr float kGapScale = 1;
 // Stands in for the spread of returns while they are all the same.
 constexpr float kSpreadOfNothing = 0.001f;
 constexpr int kTileRows = 32;

@@ -13,13 +13,13 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 constexpr float kRangeMargin = 0.25f;
-constexpr float kWhiteningFloor = 0.02f;
+constexpr float kWhiteningFloor = 0.05f;
 constexpr int kGradientRows = 200;
 // In standard deviations.
 constexpr float kGradientStep = 0.25f;
 constexpr float kRelevanceRate = 0.3f;
 // What a direction keeps when the value does not change along it.
-constexpr float kRelevanceFloor = 0.05f;
+constexpr float kRelevanceFloor = 0.04f;
 
 // The range of one input, without its wild readings: a value counts only if it is the median of
 // three in a row. An input that only ever moves in single pulses keeps its whole range.

@@ -21,7 +21,7 @@ constexpr int kLateSweeps = 5;
 constexpr float kReclusterGrowth = 1.25f;
 constexpr size_t kMostBatches = 16;
 // The clusters grow with the square root of the steps, up to what is cheap.
-constexpr float kClusterGrowth = 1.2f;
+constexpr float kClusterGrowth = 1.4f;
 constexpr int kUsualClusters = 96;
 constexpr int kCheapFeatures = 576;
 constexpr int kCheapActions = 6;
