@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
   nlohmann-json3-dev libmicrohttpd-dev libcsv-dev libjs-vega libgtest-dev libgmock-dev
 )
 LINT_PACKAGES=(git clang-format-16 clang-tidy-16)
-TEST_PACKAGES=(git openssl fuzzylite gcc-arm-none-eabi)
+TEST_PACKAGES=(git openssl fuzzylite gcc-arm-none-eabi chromium prometheus dpkg-dev file)
 BUF_VERSION=1.66.0
 
 fail() {
