@@ -188,11 +188,14 @@ def test_a_checkpoint_from_the_command_line_plays_gymnasiums_environment(q, quar
     assert not q.checkpoints.list()
 
 
-def test_a_named_agent_outlives_its_client(server):
+def test_an_agent_that_has_learned_outlives_its_client(server):
     with quarry_rl.connect(server.address) as q:
         agent_for(q, Corridor, name="walker").learn(Corridor(), 50)
+        learned = agent_for(q, Corridor).learn(Corridor(), 1).session.name
+        agent_for(q, Corridor).predict(10)
     server.restart()
     with quarry_rl.connect(server.address) as q:
+        assert {session.name for session in q.sessions()} == {"walker", learned}
         assert q.agent("walker").learn(Corridor(), 50).steps == 100
 
 

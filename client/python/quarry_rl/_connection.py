@@ -82,6 +82,8 @@ class Connection:
         self._stubs = Stubs(self._channel)
         self._in_place_stubs = Stubs(self._channel, in_place=True)
         self._users: weakref.WeakSet[_Closable] = weakref.WeakSet()
+        # Sessions that hold nothing worth keeping yet, to be deleted on closing.
+        self.disposable: set[str] = set()
         self._closing = False
         self._closed = False
 
@@ -213,6 +215,12 @@ class Connection:
         """Have `user` closed before the connection is."""
         self._users.add(user)
 
+    def dispose(self, session: str) -> None:
+        if session in self.disposable:
+            self.disposable.remove(session)
+            with contextlib.suppress(errors.QuarryError):
+                self.call_once("DeleteSession", pb.DeleteSessionRequest(name=session), Message)
+
     def close(self) -> None:
         if self._closing:
             return
@@ -220,6 +228,8 @@ class Connection:
         try:
             for user in list(self._users):
                 user.close()
+            for session in list(self.disposable):
+                self.dispose(session)
         finally:
             self._closed = True
             self._channel.close()

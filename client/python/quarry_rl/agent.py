@@ -20,7 +20,7 @@ from quarry_rl._link import Link
 from quarry_rl._reports import MASK, Info, Reporter
 from quarry_rl._training import AnyEnv, LearnerStream, train
 from quarry_rl.checkpoints import FilePath
-from quarry_rl.errors import InterruptedEpisodeError, InvalidArgumentError, QuarryError
+from quarry_rl.errors import InterruptedEpisodeError, InvalidArgumentError
 from quarry_rl.policy import apply_rules
 from quarry_rl.scores import Score
 from quarry_rl.session import Session, create_session, give_lessons, progress_bar, show_return
@@ -59,7 +59,8 @@ class Agent:
         self.observation_space = self._observations.space
         self.action_space = self._actions.space
         # Both hold only until the agent first learns.
-        self._disposable = disposable
+        if disposable:
+            connection.disposable.add(session.name)
         self._detect_masks = detect_masks and all(d.whole for d in self._spec.action)
         self._ignore_masks = ignore_masks
         self._stream: LearnerStream | None = None
@@ -215,10 +216,7 @@ class Agent:
         stream, self._stream, self._reporter = self._stream, None, None
         if stream:
             stream.close()
-        if self._disposable:
-            self._disposable = False
-            with contextlib.suppress(QuarryError):
-                self.session.delete()
+        self._connection.dispose(self.session.name)
 
     def _commit(self, *, masked: bool) -> None:
         """Called before anything is learned. Masks must be declared when a session is made."""
@@ -230,7 +228,8 @@ class Agent:
             request = pb.CreateSessionRequest(name=self.session.name, config=config)
             session = create_session(self._connection, request)
             self._config, self._spec = session.config, session.spec.seats[0]
-        self._detect_masks = self._disposable = False
+        self._detect_masks = False
+        self._connection.disposable.discard(self.session.name)
 
     def _open(self, *, masked: bool) -> LearnerStream:
         self._commit(masked=masked)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pettingzoo  # type: ignore[import-untyped]
+import pettingzoo
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
@@ -18,7 +18,7 @@ from quarry_rl.spaces import Space
 ByAgent = dict[str, Any]
 
 
-class ParallelEnv(pettingzoo.ParallelEnv[str, Any, Any]):  # type: ignore[misc]
+class ParallelEnv(pettingzoo.ParallelEnv[str, Any, Any]):
     """One copy of a hosted game, with an agent for each remote seat. See `Client.make_parallel`.
 
     An episode ends for every agent at once. Masks are in `infos[agent]["action_mask"]`. If the

@@ -173,6 +173,7 @@ class Session:
     def checkpoint(self, id: str = "") -> pb.Checkpoint:
         """Have the server keep a checkpoint. When this returns, it would survive a power cut."""
         request = pb.SaveCheckpointRequest(session=self.name, id=id)
+        self._connection.disposable.discard(self.name)
         self.describe()  # Waits for the link, since the save cannot be repeated.
         return self._connection.call_once("SaveCheckpoint", request, pb.Checkpoint)
 
@@ -207,6 +208,7 @@ def create_session(connection: Connection, request: pb.CreateSessionRequest) -> 
 def give_lessons(
     connection: Connection, session: str, seat: str, lessons: Iterable[pb.Transitions]
 ) -> int:
+    connection.disposable.discard(session)
     count = 0
     for lesson in lessons:
         request = pb.TeachRequest(
