@@ -1,11 +1,13 @@
 #include "charts/page.h"
 
+#include <algorithm>
 #include <map>
 #include <string_view>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "charts/charts.h"
 #include "nlohmann/json.hpp"
 
 namespace quarry {
@@ -35,6 +37,21 @@ void FillBlanks(const v1::Plot& plot, json& node) {
   }
 }
 
+// Vega cannot lay out an empty legend, so one that may be names the column of texts that it
+// "needs".
+json LegendsInUse(const v1::Plot& plot, const json& legends) {
+  json used = json::array();
+  for (json legend : legends) {
+    if (legend.contains("needs")) {
+      const auto& texts = ColumnOf(plot, legend["needs"][0], legend["needs"][1]).texts();
+      if (std::ranges::all_of(texts, &std::string::empty)) continue;
+      legend.erase("needs");
+    }
+    used.push_back(std::move(legend));
+  }
+  return used;
+}
+
 json TableRows(const v1::PlotTable& table) {
   json rows = json::array();
   for (const v1::PlotColumn& column : table.columns()) {
@@ -61,6 +78,7 @@ void AppendTable(const std::vector<std::vector<std::string>>& rows, std::string&
 std::string VegaSpec(const v1::Plot& plot) {
   json spec = json::parse(Asset(plot.chart() + ".vg.json"));
   FillBlanks(plot, spec);
+  spec["legends"] = LegendsInUse(plot, spec["legends"]);
   spec["config"] = json::parse(Asset("style.json"));
   spec["title"] = {{"text", plot.title()}};
   spec["description"] = plot.caption();

@@ -48,7 +48,7 @@ def test_a_trip_through_a_spreadsheet_teaches_the_same(server, tmp_path):
     expected = digest_after(quarry, "steps.csv")
     assert digest_after(quarry, "steps.jsonl") == expected
 
-    table = pd.read_csv(tmp_path / "steps.csv", float_precision="round_trip")
+    table = pd.read_csv(tmp_path / "steps.csv")
     german = table.to_csv(sep=";", decimal=",", index=False, lineterminator="\r\n")
     german = german.replace("True", "WAHR").replace("False", "FALSCH")
     forms = {
@@ -73,7 +73,7 @@ def test_a_game_is_recorded_with_its_masks_and_taught_seat_by_seat(server, tmp_p
     record(server.quarry, "--learner", "surround", **options, out=only)
     table = pd.read_csv(tmp_path / "all.csv")
     assert set(table.seat.value_counts()) == {60} and "success" in set(table.verdict)
-    assert not table[table.seat == "hunter_2"].mask_0.all()
+    assert not table[table.seat == "hunter_2"].filter(like="mask_").all(axis=None)
     picked = digest_after(server.quarry, "all.csv", "--recorded-seat", "hunter_2", task=game)
     assert picked == digest_after(server.quarry, "one.jsonl", task=game)
     assert picked != digest_after(server.quarry, "all.csv", task=game)

@@ -25,7 +25,7 @@ def test_a_run_leaves_files_that_agree_with_what_it_printed(quarry):
     assert (int(last["steps"]), last["solved"]) == (run["steps"], "true")
     assert quarry.json("eval", folder) == run["eval"]
     assert quarry.json("eval", folder, "--episodes", 7, "--seed", 1)["episodes"] == 7
-    assert quarry.json("eval", folder, "--env-set", "step_limit=5")["mean_length"] == 5
+    assert quarry.json("eval", folder, "--env-set", "max_episode_steps=5")["mean_length"] == 5
     described = quarry.json("inspect", run["checkpoint"])
     assert (described["digest"], described["steps"]) == (run["digest"], run["steps"])
 
@@ -49,12 +49,12 @@ def test_a_resumed_run_and_a_rerun_config_match_an_unbroken_run(quarry):
 def test_a_games_config_keeps_its_seats(quarry):
     run = quarry.json(
         *("train", "--env", "PreyHunters-v0", "--env-set", "size=7", "--learner", "modular-q"),
-        *("--seat", "hunter_0=chase", "--seat-set", "hunter_2.gamma=0.5"),
+        *("--seat", "hunter_0=chase", "--seat-set", "hunter_2.gamma=0.3"),
         *("--seat-seed", "hunter_3=9", "--steps", 200, "--checks", "none"),
     )
     seats = quarry.json("inspect", run["folder"])["config"]["seats"]
     assert seats["hunter_0"]["name"] == "chase" and seats["hunter_3"]["seed"] == 9
-    assert seats["hunter_2"]["options"]["gamma"] == "0.5" != seats["hunter_1"]["options"]["gamma"]
+    assert seats["hunter_2"]["options"]["gamma"] == "0.3" != seats["hunter_1"]["options"]["gamma"]
     assert quarry.json("train", Path(run["folder"]) / "config.yaml")["digest"] == run["digest"]
 
 
@@ -181,7 +181,7 @@ def test_mistakes_name_the_cause_and_the_choices(server, tmp_path):
         (*CAR, "--set", "gamma=1.5"): ('"1.5"', "from 0 to 1"),
         (*CAR, "--set", "gamma=nan"): ('"nan"', "from 0 to 1"),
         (*CAR, "--set", "gamma"): ("KEY=VALUE",),
-        (*CAR, "--env-set", "wind=3"): ('"wind"', "step_limit"),
+        (*CAR, "--env-set", "wind=3"): ('"wind"', "max_episode_steps"),
         (*CAR, "--steps", "0"): ("steps is 0",),
         (*CAR, "--seed", "-1"): ("--seed", "from 0"),
         (*CAR, "--stesp", "1"): ("did you mean --steps",),

@@ -92,11 +92,11 @@ def test_an_interrupted_study_goes_on_to_the_same_result(server, tmp_path):
 def test_options_are_varied_for_the_learners_that_have_them(server, tmp_path):
     (tmp_path / "study.yaml").write_text(
         "env: MountainCar-v0\nlearners: [cmac, sarsa]\nseeds: 1\nsteps: 60\nchecks: none\n"
-        "options: {sarsa: {gamma: 0.5}}\nvary: {tiles: [2, 3], env.step_limit: [5, 9]}\n"
+        "options: {sarsa: {gamma: 0.5}}\nvary: {tiles: [2, 3], env.max_episode_steps: [5, 9]}\n"
     )
     arms = server.quarry.json("compare", "study.yaml")["arms"]
     assert {arm["label"]: arm["stages"][0]["mean_return"]["iqm"] for arm in arms} == {
-        f"{learner} step_limit={limit}": -limit
+        f"{learner} max_episode_steps={limit}": -limit
         for learner in ("cmac tiles=2", "cmac tiles=3", "sarsa")
         for limit in (5, 9)
     }
@@ -153,7 +153,8 @@ def test_every_picture_draws_with_no_network(quarry, flags, expected):
     pictures = page.draw()
     assert len(pictures) == len(drawn["plots"])
     for svg in pictures:
-        assert "role-axis-title" in svg and "role-legend-label" in svg and "NaN" not in svg
+        assert "role-axis-title" in svg and "role-legend-label" in svg
+        assert "NaN" not in svg and "e+308" not in svg
 
 
 def test_python_gets_the_plots_as_arrays(q, tmp_path):

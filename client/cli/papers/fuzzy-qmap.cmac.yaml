@@ -10,4 +10,4 @@ episodes: 2500
 steps: 500000
 test_at_episodes: [25, 50, 100, 150, 200, 500, 1000]
 checks: none
-eval_env_options: {starts: grid, step_limit: 200}
+eval_env_options: {starts: grid, max_episode_steps: 200}

@@ -14,4 +14,4 @@ episodes: 25
 steps: 20000
 test_at_episodes: [5]
 checks: none
-eval_env_options: {starts: grid, step_limit: 200}
+eval_env_options: {starts: grid, max_episode_steps: 200}

@@ -9,4 +9,4 @@ seeds: 20
 episodes: 200
 steps: 300000
 checks: none
-eval_env_options: {starts: grid, step_limit: 200}
+eval_env_options: {starts: grid, max_episode_steps: 200}

@@ -45,7 +45,7 @@ double MeanGap(const std::vector<v1::Plot>& one, const std::vector<v1::Plot>& ot
     const v1::Plot& plot = *std::ranges::find(plots, "centres", &v1::Plot::name);
     const auto& frame = plot.numbers();
     std::vector<std::pair<double, double>> points;
-    for (int i = 0; const std::string& when : ColumnOf(plot, "points", "moment").texts()) {
+    for (int i = 0; const std::string& when : ColumnOf(plot, "points", "series").texts()) {
       const double x = ColumnOf(plot, "points", "x").numbers(i);
       const double y = ColumnOf(plot, "points", "y").numbers(i++);
       if (when != moment) continue;

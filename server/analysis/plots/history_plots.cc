@@ -87,12 +87,12 @@ v1::Plot CentresPlot(const std::vector<MapMoment>& moments, const Plane& plane) 
     for (const MapMoment& moment : moments) {
       if (unit < moment.units.size()) places.emplace_back(moment.units[unit].centre);
     }
-    const auto mark = [&](const char* series, const char* moment, std::span<const float> place) {
+    const auto mark = [&](const char* series, std::span<const float> place) {
       if (plane.Contains(place))
-        AddRow(plot, "points", {series, moment, plane.X(place), plane.Y(place)});
+        AddRow(plot, "points", {series, "", plane.X(place), plane.Y(place)});
     };
-    mark("end", "end", places.back());
-    mark("start", "start", places.front());
+    mark("end", places.back());
+    mark("start", places.front());
     for (const auto& place : places) {
       AddRow(plot, "trails", {1.0 * unit, "start", plane.X(place), plane.Y(place)});
     }

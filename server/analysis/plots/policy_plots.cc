@@ -25,9 +25,8 @@ struct Ending {
   bool success = false;
 };
 
-// False if no cell could be placed.
-absl::StatusOr<bool> PlayCells(const TrainedSeat& seat, const Plane& plane, int first,
-                               std::span<Ending> endings) {
+absl::Status PlayCells(const TrainedSeat& seat, const Plane& plane, int first,
+                       std::span<Ending> endings) {
   v1::EvaluationConfig config;
   config.set_episodes(endings.size());
   QUARRY_ASSIGN_OR_RETURN(const auto evaluation,
@@ -36,7 +35,6 @@ absl::StatusOr<bool> PlayCells(const TrainedSeat& seat, const Plane& plane, int 
   for (int copy = 0; copy < session.copies(); ++copy) {
     if (!session.Place(copy, plane.Observation(first + copy))) session.SitOut(copy);
   }
-  const bool placed = !evaluation->done();
   for (int step = 1; !evaluation->done() && step <= kLongestPlottedEpisode; ++step) {
     QUARRY_RETURN_IF_ERROR(session.Step());
     const StepRecord& record = session.record();
@@ -46,7 +44,7 @@ absl::StatusOr<bool> PlayCells(const TrainedSeat& seat, const Plane& plane, int 
           record.terminated[copy] && record.seats[0].verdict[copy] == Verdict::kSuccess};
     }
   }
-  return placed;
+  return absl::OkStatus();
 }
 
 // Where each seat is drawn on a board, or nothing if the scene does not show them all.
@@ -115,8 +113,7 @@ void AddPolicyPlots(TrainedSeat& seat, const Plane& plane, std::vector<v1::Plot>
                    "Each unit of the map, by its place and its value."},
                   plane.x_axis, {"value", least - margin, most + margin}, /*crowded=*/true));
   for (size_t i = 0; i < units.size(); ++i) {
-    AddRow(centres, "points",
-           {seat.learner(), "centre of a unit", plane.X(units[i].centre), values[i]});
+    AddRow(centres, "points", {"centre of a unit", "", plane.X(units[i].centre), values[i]});
   }
 }
 
@@ -126,13 +123,15 @@ absl::Status AddStartsPlot(const TrainedSeat& seat, const Plane& plane,
   constexpr int kWave = 100;
   if (!seat.playable() || seat.index() != 0) return absl::OkStatus();
   std::vector<Ending> endings(plane.size());
-  bool placed = false;
   for (int first = 0; first < plane.size(); first += kWave) {
     const auto wave = std::span(endings).subspan(first, std::min(kWave, plane.size() - first));
-    QUARRY_ASSIGN_OR_RETURN(const bool any, PlayCells(seat, plane, first, wave));
-    placed |= any;
+    QUARRY_RETURN_IF_ERROR(PlayCells(seat, plane, first, wave));
   }
-  if (!placed) return absl::OkStatus();
+  // Where no episode ran, or all ran to the step limit, there is nothing to see.
+  const auto like_first = [&](const Ending& ending) {
+    return std::isnan(ending.steps) || ending.steps == endings[0].steps;
+  };
+  if (std::ranges::all_of(endings, like_first)) return absl::OkStatus();
 
   const bool has_goal = std::ranges::any_of(endings, &Ending::success);
   v1::Plot& plot = plots.emplace_back(FieldChart(

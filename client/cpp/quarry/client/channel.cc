@@ -14,6 +14,7 @@ namespace quarry::client {
 namespace {
 
 constexpr std::chrono::milliseconds kCancelPoll{25};
+constexpr std::chrono::milliseconds kConnectWait{200};
 constexpr int kLargestResponse = 256 << 20;
 
 absl::Status Interrupted() { return absl::CancelledError("interrupted"); }
@@ -157,6 +158,10 @@ absl::Status Stream::ReadLast(Message& response) {
 Channel::Channel(Endpoint endpoint) : endpoint_(std::move(endpoint)), channel_(Dial(endpoint_)) {}
 
 Stream Channel::Open(absl::string_view method, const CallOptions& options) const {
+  // gRPC fails calls at once in this state, and gets on with connecting only while someone waits.
+  if (channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+    channel_->WaitForConnected(std::chrono::system_clock::now() + kConnectWait);
+  }
   const std::string path = absl::StrCat(absl::StartsWith(method, "/") ? "" : "/quarry.v1.", method);
   return Stream(std::make_unique<Stream::Call>(channel_, endpoint_, path, options));
 }
