@@ -67,7 +67,7 @@ v1::Plot TrailsChart(const PlotWords& words, const PlotAxis& x, const PlotAxis& 
   v1::Plot plot = StartPlot("trails", words, x, y);
   SetPlane(plot, x, y, 400, 400);
   plot.mutable_numbers()->insert(
-      {{"lineWidth", crowded ? 0.8 : 2.5}, {"pointSize", crowded ? 26.0 : 110.0}});
+      {{"lineWidth", crowded ? 0.5 : 2.5}, {"pointSize", crowded ? 26.0 : 110.0}});
   AddTable(plot, "trails", {"trail", "series", "x", "y"});
   AddTable(plot, "points", {"series", "moment", "x", "y"});
   return plot;

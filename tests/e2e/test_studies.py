@@ -157,6 +157,13 @@ def test_every_picture_draws_with_no_network(quarry, flags, expected):
         assert "NaN" not in svg and "e+308" not in svg
 
 
+def test_every_learner_can_be_plotted(q):
+    for learner in q.learners():
+        session = q.create_session("GoalGrid-v0", learner, steps=40)
+        session.wait()
+        assert len(session.plot()["policy"].tables["cells"]["label"]) > 1, learner
+
+
 def test_python_gets_the_plots_as_arrays(q, tmp_path):
     session = q.create_session("CartPole-v1", "cmac", steps=500)
     session.wait()

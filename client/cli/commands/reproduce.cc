@@ -11,6 +11,9 @@
 namespace quarry::cli::reproduce_command {
 namespace {
 
+constexpr char kHowToRead[] =
+    "Figures are means over seeds (least to most), or interquartile means [95% interval].";
+
 const char* FindingWords(Finding finding) {
   constexpr const char* kWords[] = {"holds", "holds in part", "does not hold", "no claim"};
   return kWords[static_cast<int>(finding)];
@@ -67,8 +70,9 @@ class Reproduce : public Command {
 
   static absl::Status Report(const Context& context, const PaperDescriptor& paper,
                              const Reproduction& results, const Path& claims_path) {
-    PageSection claims{.text = paper.citation, .table = {{"the paper", "here", "finding"}}};
-    std::string text = paper.citation + "\n\n";
+    PageSection claims{.text = paper.citation + ". " + kHowToRead,
+                       .table = {{"the paper", "here", "finding"}}};
+    std::string text = absl::StrCat(paper.citation, "\n", kHowToRead, "\n\n");
     std::string csv = "claim,ours,finding\n";
     Json list = Json::Array();
     for (const Claim& claim : results.claims()) {

@@ -1,5 +1,7 @@
 #include <filesystem>
 
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "cli/frame/command.h"
 #include "cli/frame/progress_bar.h"
 #include "cli/frame/reports.h"
@@ -31,6 +33,10 @@ class TrainingRun {
       QUARRY_RETURN_IF_ERROR(SaveFile(folder_ / name, bytes));
     }
     Note(absl::StrCat("training session ", session_.name(), " in ", folder_.string()));
+    // An environment's remarks, such as how many rows of a catalogue it dropped.
+    for (absl::string_view line : absl::StrSplit(session_.spec().goal_declarations(), '\n')) {
+      if (absl::ConsumePrefix(&line, "# ")) Note(line);
+    }
     QUARRY_RETURN_IF_ERROR(Follow());
     QUARRY_ASSIGN_OR_RETURN(const Snapshot snapshot, SaveFiles());
     absl::StatusOr<v1::Score> score = absl::CancelledError();

@@ -36,6 +36,11 @@ absl::StatusOr<Info> FindInfo(const google::protobuf::RepeatedPtrField<Info>& in
   std::vector<std::string> names;
   for (const Info& info : infos) {
     if (absl::EqualsIgnoreCase(info.name(), typed)) return info;
+    if constexpr (requires { info.aliases(); }) {
+      for (const std::string& alias : info.aliases()) {
+        if (absl::EqualsIgnoreCase(alias, typed)) return info;
+      }
+    }
     names.push_back(info.name());
   }
   return UnknownName(kind, typed, names);

@@ -1,10 +1,11 @@
-# CMAC on the comparison's own reward (figure 8)
+# The map beside CMAC, which has the comparison's own reward (figure 8)
 env: MountainCarPaper-v0
-env_options: {goal_reward: 1, step_reward: 0}
 arms:
-  cmac: {learner: cmac, env.retreat_reward: -1}
-  cmac without the penalty: {learner: cmac}
-options: {update: paper, gamma: 0.99, alpha: 0.2, epsilon: 0.1}
+  fuzzy-qmap-paper: {learner: fuzzy-qmap-paper, goal_cluster: "position=0.5, velocity=0"}
+  cmac: {learner: cmac, env.goal_reward: 1, env.step_reward: 0, env.retreat_reward: -1}
+  cmac without the penalty: {learner: cmac, env.goal_reward: 1, env.step_reward: 0}
+options:
+  cmac: {update: paper, gamma: 0.99, alpha: 0.2, epsilon: 0.1}
 seeds: 10
 episodes: 2500
 steps: 500000

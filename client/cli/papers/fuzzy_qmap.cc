@@ -80,7 +80,7 @@ absl::Status JudgeFigures(Reproduction& results) {
       {"Centres end in similar places wherever they start (figure 4)",
        absl::StrCat("Two maps' nearest centres are ", FormatShare(after),
                     " of the range apart, against ", FormatShare(before), " at the start"),
-       HoldsIf(after < 0.75 * before)});
+       Graded(after / before, 0.9, 0.5)});
 
   const auto& places = Numbers(maps[0], "centre-values", "points", "x");
   const auto& values = Numbers(maps[0], "centre-values", "points", "y");
@@ -124,7 +124,7 @@ void JudgeLearning(Reproduction& results) {
        absl::StrCat(ScoreText(after(125)), " over seeds. From the valley alone, ",
                     ScoreText(results.Stage("starts", "fuzzy-qmap-paper starts=valley")),
                     " after 200 episodes or 300,000 steps"),
-       early.most() - early.least() >= 0.5 ? Finding::kHolds : Finding::kPartly});
+       Graded(early.most() - early.least(), 0.1, 0.5)});
 }
 
 void JudgeComparison(Reproduction& results) {

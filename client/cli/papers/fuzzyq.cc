@@ -62,7 +62,7 @@ absl::Status JudgeFirst(Reproduction& results) {
                     ", distance ", FormatNumber(steps("distance")),
                     "; axes with the reward's exponent at 2, not 32: ",
                     FormatNumber(steps("axes with exponent 2"))),
-       quick == 1 ? Finding::kPartly : HoldsIf(quick == 2)});
+       Graded(quick, 1, 2)});
 
   QUARRY_ASSIGN_OR_RETURN(const Snapshot snapshot, results.Rerun(kFirst, "axes"));
   QUARRY_ASSIGN_OR_RETURN(const double fewest, FewestSteps(snapshot));
@@ -84,15 +84,13 @@ absl::Status JudgeSecond(Reproduction& results) {
   const double states = results.Arm(kSecond, "fuzzyq-paper").units().median();
   results.AddClaim({"The agent divides the grid into 14 fuzzy states",
                     FormatNumber(states) + ", on our terms; the paper does not give its own",
-                    states == 14 ? Finding::kHolds : Finding::kPartly});
+                    Graded(std::abs(states - 14), 2, 0)});
   results.AddClaim(
       {"It avoids the trap and reaches the reward (figure 4)",
        absl::StrCat("From ", FormatShare(arrivals("fuzzyq-paper")), " of starts, or ",
                     FormatShare(arrivals("exponent 2")),
                     " with the exponent at 2. Quarry's fuzzyq: ", FormatShare(arrivals("fuzzyq"))),
-       arrivals("fuzzyq-paper") > 0.99  ? Finding::kHolds
-       : arrivals("fuzzyq-paper") > 0.5 ? Finding::kPartly
-                                        : Finding::kFails});
+       Graded(arrivals("fuzzyq-paper"), 0.5, 0.99)});
   results.AddClaim(
       {"Q-learning never learns this task",
        absl::StrCat("It arrives from ", FormatShare(arrivals("Q-learning on the goal")),
@@ -100,12 +98,14 @@ absl::Status JudgeSecond(Reproduction& results) {
                     " on the grid's own"),
        HoldsIf(arrivals("Q-learning on the goal") < 0.5)});
 
-  QUARRY_ASSIGN_OR_RETURN(const Snapshot snapshot, results.Rerun(kSecond, "fuzzyq-paper"));
+  QUARRY_ASSIGN_OR_RETURN(
+      const Snapshot snapshot,
+      results.Rerun(kSecond, "fuzzyq-paper", results.MedianSeed(kSecond, "fuzzyq-paper")));
   QUARRY_ASSIGN_OR_RETURN(std::vector<v1::Plot> plots, PlotCheckpoint(snapshot, {}));
   QUARRY_ASSIGN_OR_RETURN(plots.emplace_back(), BoardPolicy(snapshot));
-  results.AddFigures(
-      {.heading = "One fuzzyq-paper agent of experiment II (figure 4)", .plots = std::move(plots)},
-      {"goal-1", "goal-2", "policy", "board"});
+  results.AddFigures({.heading = "The median fuzzyq-paper agent of experiment II (figure 4)",
+                      .plots = std::move(plots)},
+                     {"goal-1", "goal-2", "policy", "board"});
   return absl::OkStatus();
 }
 

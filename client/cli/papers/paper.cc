@@ -34,6 +34,16 @@ const v1::StageSummary& Reproduction::Stage(const std::string& study, const std:
   return Arm(study, label).stages().at(stage - stages.begin());
 }
 
+int Reproduction::MedianSeed(const std::string& study, const std::string& label) const {
+  std::vector<std::pair<double, int>> ranked;
+  for (const v1::StudyRun& run : studies_.at(study).runs(ArmIndex(study, label))) {
+    ranked.emplace_back(run.stages().empty() ? 0 : run.stages().rbegin()->score().success_rate(),
+                        ranked.size());
+  }
+  std::ranges::sort(ranked);
+  return ranked[ranked.size() / 2].second;
+}
+
 absl::StatusOr<Snapshot> Reproduction::Rerun(const std::string& study, const std::string& label,
                                              int seed_index) const {
   const StudyPlan& plan = studies_.at(study).plan();

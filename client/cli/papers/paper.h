@@ -16,6 +16,12 @@ enum class Finding : uint8_t { kHolds, kPartly, kFails, kNoClaim };
 
 inline Finding HoldsIf(bool holds) { return holds ? Finding::kHolds : Finding::kFails; }
 
+// By the marks that a figure reaches. Lower is better if the second mark is the lower.
+inline Finding Graded(double figure, double partly, double wholly) {
+  const double share = (figure - partly) / (wholly - partly);
+  return share >= 0 && share < 1 ? Finding::kPartly : HoldsIf(share >= 1);
+}
+
 struct Claim {
   std::string paper;
   std::string ours;
@@ -31,6 +37,8 @@ class Reproduction {
   // The stage that ends at this many episodes; the last for 0.
   const v1::StageSummary& Stage(const std::string& study, const std::string& label,
                                 int64_t episodes = 0) const;
+  // Which of the arm's seeds, from 0, ended with the middle success rate.
+  int MedianSeed(const std::string& study, const std::string& label) const;
   // Makes one of the arm's runs again, here, to look inside it.
   absl::StatusOr<Snapshot> Rerun(const std::string& study, const std::string& label,
                                  int seed_index = 0) const;

@@ -9,16 +9,17 @@ namespace {
 constexpr double kEnoughCaptures = 0.95;
 
 std::string Captures(const v1::StageSummary& stage) {
-  return FormatShare(stage.success_rate().iqm());
+  return FormatShare(stage.success_rate().mean());
 }
 
 absl::Status Judge(Reproduction& results) {
   const v1::StageSummary& large = results.Stage("as-printed", "qsom-paper size=30");
   const v1::StageSummary& small = results.Stage("as-printed", "qsom-paper size=7");
-  results.AddClaim({"QSOM, as printed, lets hunters learn to capture the prey",
-                    absl::StrCat(Captures(large), " captures on 30 by 30 and ", Captures(small),
-                                 " on 7 by 7, after ", FormatNumber(large.steps().iqm()), " steps"),
-                    HoldsIf(large.success_rate().iqm() >= kEnoughCaptures)});
+  results.AddClaim(
+      {"QSOM, as printed, lets hunters learn to capture the prey",
+       absl::StrCat(Captures(large), " captures on 30 by 30 and ", Captures(small),
+                    " on 7 by 7, after ", FormatNumber(large.steps().mean()), " steps"),
+       HoldsIf(large.success_rate().mean() >= kEnoughCaptures)});
 
   const auto last = [&](const char* player) -> auto& {
     return results.Stage("convergence", player);
@@ -27,7 +28,7 @@ absl::Status Judge(Reproduction& results) {
       {"A self-organizing map can stand in for the Q-table",
        "Quarry's qsom, which adds discounting and uses the game's aids, captures " +
            Captures(last("qsom")),
-       last("qsom").success_rate().iqm() >= kEnoughCaptures ? Finding::kPartly : Finding::kFails});
+       last("qsom").success_rate().mean() >= kEnoughCaptures ? Finding::kPartly : Finding::kFails});
 
   const auto each = [](const std::vector<const char*>& labels, const auto& figure) {
     return absl::StrJoin(labels, "; ", [&](std::string* text, const char* label) {
@@ -46,10 +47,10 @@ absl::Status Judge(Reproduction& results) {
        each(learners,
             [&](const char* label) { return FormatEstimate(last(label).success_length()); }),
        Finding::kNoClaim});
-  const double script = last("surround").success_length().iqm();
+  const double script = last("surround").success_length().mean();
   results.AddClaim(
       {"Planned: optimality of the actions",
-       absl::StrCat("qsom takes ", FormatShare(last("qsom").success_length().iqm() / script),
+       absl::StrCat("qsom takes ", FormatShare(last("qsom").success_length().mean() / script),
                     " of the ", FormatNumber(script), " steps of the surround script"),
        Finding::kNoClaim});
   results.AddClaim(

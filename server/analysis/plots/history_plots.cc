@@ -12,7 +12,8 @@ namespace {
 constexpr int kMoments = 26;
 constexpr int kLatticePanels = 6;
 constexpr int kMostUnitsFollowed = 4096;
-constexpr int kMostTrails = 300;
+constexpr int kMostTrails = 150;
+constexpr size_t kMostBends = 3;
 constexpr int64_t kMostReplayedSteps = 2'000'000;
 constexpr std::chrono::seconds kLongestReplay{15};
 
@@ -24,14 +25,14 @@ struct MapMoment {
   std::vector<int> choices;
 };
 
-MapMoment NoteMoment(const Session& session, int seat) {
-  const std::shared_ptr<const Policy> policy = session.Freeze(seat);
+MapMoment NoteMoment(const Session& session, const TrainedSeat& seat) {
+  const std::shared_ptr<const Policy> policy = session.Freeze(seat.index());
   MapMoment moment{session.steps(), policy->Units()};
   Random random;
-  std::vector<float> action(session.spec().seats[seat].action.size());
+  std::vector<float> action(seat.spec().action.size());
   for (const Unit& unit : moment.units) {
     policy->Act({unit.centre}, random, action);
-    moment.choices.push_back(policy->menu()->Nearest(action));
+    moment.choices.push_back(seat.menu().Nearest(action));
     moment.values.push_back(BestValue(*policy, {unit.centre}));
   }
   return moment;
@@ -58,7 +59,7 @@ absl::StatusOr<std::vector<MapMoment>> Replay(const Snapshot& snapshot, const Tr
   const double total = std::min(seat.session().steps(), kMostReplayedSteps);
   const double first = std::min(total, 100.0);
   const auto deadline = Training::Clock::now() + kLongestReplay;
-  std::vector<MapMoment> moments = {NoteMoment(replay->session(), seat.index())};
+  std::vector<MapMoment> moments = {NoteMoment(replay->session(), seat)};
   for (int i = 1; i < kMoments && Training::Clock::now() < deadline; ++i) {
     v1::Target target;
     target.set_steps(std::llround(first * std::pow(total / first, (i - 1.0) / (kMoments - 2))));
@@ -66,7 +67,7 @@ absl::StatusOr<std::vector<MapMoment>> Replay(const Snapshot& snapshot, const Tr
     if (cancelled && cancelled()) return absl::CancelledError();
     QUARRY_RETURN_IF_ERROR(replay->SetTarget(target));
     QUARRY_RETURN_IF_ERROR(replay->Run(deadline));
-    moments.push_back(NoteMoment(replay->session(), seat.index()));
+    moments.push_back(NoteMoment(replay->session(), seat));
   }
   if (!SamePast(snapshot, *replay)) moments.clear();
   std::erase_if(moments, [](const MapMoment& moment) { return moment.units.empty(); });
@@ -93,7 +94,9 @@ v1::Plot CentresPlot(const std::vector<MapMoment>& moments, const Plane& plane) 
     };
     mark("end", places.back());
     mark("start", places.front());
-    for (const auto& place : places) {
+    const size_t bends = std::min(kMostBends, places.size() - 1);
+    for (size_t bend = 0; bends > 0 && bend <= bends; ++bend) {
+      const std::span<const float> place = places[bend * (places.size() - 1) / bends];
       AddRow(plot, "trails", {1.0 * unit, "start", plane.X(place), plane.Y(place)});
     }
   }
@@ -145,7 +148,7 @@ void AddLatticePlots(const std::vector<MapMoment>& moments, const ActionMenu& me
     }
   }
   plots.push_back(std::move(actions));
-  plots.push_back(std::move(values));
+  if (!std::isnan(moments[0].values[0])) plots.push_back(std::move(values));
 }
 
 }  // namespace
@@ -163,7 +166,7 @@ absl::Status AddHistoryPlots(const Snapshot& snapshot, const TrainedSeat& seat, 
   const std::vector<Unit>& late = moments.back().units;
   const auto [from, to] = std::ranges::mismatch(early, late, stays);
   if (from != early.end() && to != late.end()) plots.push_back(CentresPlot(moments, plane));
-  plots.push_back(SettlingPlot(moments, seat.learner()));
+  if (seat.has_values()) plots.push_back(SettlingPlot(moments, seat.learner()));
   if (late[0].lattice_position.size() == 2) AddLatticePlots(moments, seat.menu(), plots);
   return absl::OkStatus();
 }

@@ -62,6 +62,7 @@ std::vector<Point> SeatsOnBoard(const Session& session) {
 }  // namespace
 
 double BestValue(const Policy& policy, const Situation& situation) {
+  if (policy.menu() == nullptr) return kNoValue;
   std::vector<float> values(policy.menu()->size());
   policy.Values(situation.observation, values);
   double best = -HUGE_VAL;
@@ -100,8 +101,10 @@ void AddPolicyPlots(TrainedSeat& seat, const Plane& plane, std::vector<v1::Plot>
     for (const Unit& unit : units)
       AddRow(*plot, "points", {plane.X(unit.centre), plane.Y(unit.centre)});
     if (!units.empty()) AddRow(*plot, "keys", {"centre of a unit", "circle", "white"});
-    plots.push_back(std::move(*plot));
   }
+  plots.push_back(std::move(policy));
+  if (!seat.has_values()) return;
+  plots.push_back(std::move(value));
   if (units.empty()) return;
 
   std::vector<double> values(units.size());

@@ -7,7 +7,7 @@
 
 namespace quarry {
 
-// The greedy value of an observation.
+// The greedy value of an observation; kNoValue for a policy that has none.
 double BestValue(const Policy& policy, const Situation& situation);
 
 Colouring ActionColouring(const ActionMenu& menu);
