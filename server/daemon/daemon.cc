@@ -94,7 +94,7 @@ class Daemon {
     }
     gate_.emplace(IsProtected(listen_) ? &keyring_.tokens() : nullptr, settings_.streams);
     host_.emplace(Host{*sessions_, hosting_, work_, *gate_});
-    QUARRY_RETURN_IF_ERROR(StartMetrics());
+    QUARRY_RETURN_IF_ERROR(AdviseOnAddress(StartMetrics(), kMetricsFlag));
     QUARRY_RETURN_IF_ERROR(AdviseOnAddress(StartPage(), kPageFlag));
     QUARRY_RETURN_IF_ERROR(StartListener());
     if (uses_keyring() && !settings_.monitor_folder.empty()) {
@@ -111,9 +111,9 @@ class Daemon {
     const auto interval = FromSeconds(settings_.autosave_seconds);
     Clock::time_point next_autosave = Clock::now() + interval;
     while (true) {
-      if (const char* reason = events_.Wait(std::min(next_autosave, Clock::now() + kTick))) {
-        return reason;
-      }
+      const bool more_to_serve = scrapes_ && scrapes_->Serve();
+      const Clock::time_point wake = more_to_serve ? Clock::now() : Clock::now() + kTick;
+      if (const char* reason = events_.Wait(std::min(next_autosave, wake))) return reason;
       if (Clock::now() >= next_autosave) {
         next_autosave = Clock::now() + interval;
         sessions_->Autosave();
@@ -174,10 +174,12 @@ class Daemon {
                                    .certificate_expiry = keyring_.certificate().expiry,
                                    .labelled_sessions = settings_.metrics_sessions});
     if (!metrics_listen_) return absl::OkStatus();
-    const absl::StatusOr<int> port =
-        metrics_->Expose(HttpOptionsFor(*metrics_listen_), TokenReaderFor(*metrics_listen_));
-    QUARRY_RETURN_IF_ERROR(AdviseOnAddress(port.status(), kMetricsFlag));
-    metrics_listen_->port = *port;
+    // The main thread has little else to do, so it answers the scrapes.
+    HttpOptions options = HttpOptionsFor(*metrics_listen_);
+    options.own_thread = false;
+    QUARRY_ASSIGN_OR_RETURN(scrapes_, metrics_->Expose(options, TokenReaderFor(*metrics_listen_)));
+    events_.WatchDescriptor(scrapes_->descriptor());
+    metrics_listen_->port = scrapes_->port();
     return absl::OkStatus();
   }
 
@@ -250,6 +252,7 @@ class Daemon {
   std::optional<Gate> gate_;
   std::optional<Host> host_;
   std::optional<ServerMetrics> metrics_;
+  std::unique_ptr<HttpServer> scrapes_;
   std::unique_ptr<HttpServer> page_;
   std::unique_ptr<Listener> listener_;
   std::atomic<bool> pulse_answered_ = true;

@@ -22,6 +22,7 @@ Events::Events(bool watch_stdin) {
   pthread_sigmask(SIG_BLOCK, &stopping, nullptr);
   sources_[kSignals] = {signalfd(-1, &stopping, SFD_CLOEXEC), POLLIN};
   sources_[kFolder] = {-1, POLLIN};
+  sources_[kBorrowed] = {-1, POLLIN};
   sources_[kStdin] = {watch_stdin ? STDIN_FILENO : -1, POLLIN};
 }
 

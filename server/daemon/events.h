@@ -20,14 +20,16 @@ class Events {
 
   // Files that come to the folder or leave it end a wait.
   void WatchFolder(const Path& folder);
+  // So does this descriptor, when it is readable. It stays its owner's to read and close.
+  void WatchDescriptor(int descriptor) { sources_[kBorrowed].fd = descriptor; }
 
   // Returns the reason to stop, or null if there is none yet.
   const char* Wait(std::chrono::steady_clock::time_point until);
 
  private:
-  enum Source : uint8_t { kSignals, kFolder, kStdin };
+  enum Source : uint8_t { kSignals, kFolder, kStdin, kBorrowed };
 
-  std::array<pollfd, 3> sources_{};
+  std::array<pollfd, 4> sources_{};
 };
 
 }  // namespace quarry

@@ -128,7 +128,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(HttpOptions option
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address(found, freeaddrinfo);
 
-  unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD | (six ? MHD_USE_DUAL_STACK : 0);
+  unsigned flags = (kept.own_thread ? MHD_USE_EPOLL_INTERNAL_THREAD : MHD_USE_EPOLL) |
+                   (six ? MHD_USE_DUAL_STACK : 0);
   std::vector<MHD_OptionItem> items = {{MHD_OPTION_SOCK_ADDR, 0, address->ai_addr},
                                        {MHD_OPTION_CONNECTION_LIMIT, kMostConnections},
                                        {MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds},
@@ -156,6 +157,16 @@ HttpServer::~HttpServer() {
 
 int HttpServer::port() const {
   return MHD_get_daemon_info(daemon_, MHD_DAEMON_INFO_BIND_PORT)->port;
+}
+
+int HttpServer::descriptor() const {
+  return MHD_get_daemon_info(daemon_, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+}
+
+bool HttpServer::Serve() {
+  MHD_run(daemon_);
+  MHD_UNSIGNED_LONG_LONG milliseconds = 0;
+  return MHD_get_timeout(daemon_, &milliseconds) == MHD_YES && milliseconds == 0;
 }
 
 }  // namespace quarry

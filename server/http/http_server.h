@@ -45,6 +45,8 @@ struct HttpOptions {
   std::string chain;
   // For every response.
   std::vector<std::pair<std::string, std::string>> headers;
+  // Without one, the owner must call Serve.
+  bool own_thread = true;
 };
 
 class HttpServer {
@@ -60,6 +62,11 @@ class HttpServer {
   ~HttpServer();
 
   int port() const;
+
+  // For a server with no thread of its own. Serve never waits: call it when the descriptor is
+  // readable, about once a second besides, and again at once if it returns true.
+  int descriptor() const;
+  bool Serve();
 
  private:
   struct Callbacks;

@@ -163,7 +163,8 @@ void ServerMetrics::CountCall(absl::StatusCode code, double seconds) {
   call_seconds_->Observe(seconds);
 }
 
-absl::StatusOr<int> ServerMetrics::Expose(HttpOptions options, TokenReader identify) {
+absl::StatusOr<std::unique_ptr<HttpServer>> ServerMetrics::Expose(HttpOptions options,
+                                                                  TokenReader identify) const {
   const auto scrape = [this, identify = std::move(identify)](
                           const HttpRequest& request) -> absl::StatusOr<HttpResponse> {
     const Caller caller = identify ? identify(request.Token()) : Caller();
@@ -176,8 +177,7 @@ absl::StatusOr<int> ServerMetrics::Expose(HttpOptions options, TokenReader ident
     return HttpResponse{text.Serialize(readings_->Collect()) + text.Serialize(registry_->Collect()),
                         "text/plain; version=0.0.4; charset=utf-8"};
   };
-  QUARRY_ASSIGN_OR_RETURN(server_, HttpServer::Start(std::move(options), scrape));
-  return server_->port();
+  return HttpServer::Start(std::move(options), scrape);
 }
 
 }  // namespace quarry

@@ -40,9 +40,10 @@ class ServerMetrics {
 
   void CountCall(absl::StatusCode code, double seconds);
 
-  // Serves /metrics, and returns the real port. If `identify` is set, a scrape needs the token of
+  // Serves /metrics while the result lives. If `identify` is set, a scrape needs the token of
   // someone who may watch every session.
-  absl::StatusOr<int> Expose(HttpOptions options, TokenReader identify);
+  absl::StatusOr<std::unique_ptr<HttpServer>> Expose(HttpOptions options,
+                                                     TokenReader identify) const;
 
  private:
   std::shared_ptr<prometheus::Registry> registry_;
@@ -50,7 +51,6 @@ class ServerMetrics {
   // By status code.
   std::vector<prometheus::Counter*> calls_;
   prometheus::Histogram* call_seconds_;
-  std::unique_ptr<HttpServer> server_;
 };
 
 }  // namespace quarry

@@ -157,7 +157,7 @@ def test_a_quiet_stream_lives_and_a_silent_peer_is_dropped(start_server):
 
 
 def test_a_thousand_connections_take_few_threads_and_little_memory(start_server):
-    server = start_server("--threads", 2, tcp=True, metrics=True)
+    server = start_server("--threads", 2, "--web-listen", "127.0.0.1:0", tcp=True, metrics=True)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     own_connection = [("grpc.use_local_subchannel_pool", 1)]
