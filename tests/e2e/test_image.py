@@ -46,6 +46,12 @@ def buildah(repository):
     if BASE not in run(*command, "images"):
         empty = run(*command, "from", "scratch")
         run(*command, "add", "--quiet", empty, folder / "debian", "/")
+        # With the host's updates and language, the build can use the host's compiler cache.
+        updates = folder / "security.list"
+        updates.write_text("deb http://deb.debian.org/debian-security bookworm-security main\n")
+        run(*command, "add", "--quiet", empty, updates, "/etc/apt/sources.list.d/")
+        if "LANG" in os.environ:
+            run(*command, "config", f"--env=LANG={os.environ['LANG']}", empty)
         run(*command, "commit", "--rm", empty, BASE)
     yield command
     run(*command, "rm", "--all")
@@ -92,6 +98,11 @@ def test_the_image_trains_stops_and_resumes_from_its_volume(buildah, repository,
         container = run(*buildah, "from", "--pull-never", "localhost/quarry")
         return [*buildah, "run", *options, container, "--", *command]
 
+    client = tmp_path / "client.json"
+
+    def outside(*arguments):
+        return quarry.json("--credentials", client, *arguments)
+
     def serve(use):
         with subprocess.Popen(
             in_new_container(*config["Entrypoint"]), stdout=subprocess.PIPE
@@ -100,25 +111,26 @@ def test_the_image_trains_stops_and_resumes_from_its_volume(buildah, repository,
             server = find_server(runner.pid)
             try:
                 assert Path(f"/proc/{server}").stat().st_uid == USER
-                client = ["--credentials", tmp_path / "quarry/security/admin.json"]
-                use(quarry.against(f"127.0.0.1:{port}"), client)
+                admin = json.loads((tmp_path / "quarry/security/admin.json").read_text())
+                client.write_text(json.dumps(admin | {"address": f"127.0.0.1:{port}"}))
+                use()
             finally:
                 os.kill(server, signal.SIGTERM)
             assert runner.wait(10) == 0
 
     steps = []
 
-    def begin(outside, client):
+    def begin():
         assert "serving" in run(*in_new_container(*config["Healthcheck"]["Test"][1:]))
-        outside.error("session", "list")
+        quarry.against(json.loads(client.read_text())["address"]).error("session", "list")
         train = ["train", "--env=CartPole-v1", "--learner=q-learning"]
-        assert outside.json(*client, *train, "--steps=2000")["steps"] == 2000
-        outside(*client, *train, "--name=run", "--steps=10000000000", "--detach")
-        steps.append(wait_until(lambda: outside.json(*client, "session", "get", "run")["steps"]))
+        assert outside(*train, "--steps=2000")["steps"] == 2000
+        outside(*train, "--name=run", "--steps=10000000000", "--detach")
+        steps.append(wait_until(lambda: outside("session", "get", "run")["steps"]))
 
-    def go_on(outside, client):
-        steps.append(outside.json(*client, "session", "get", "run")["steps"])
-        wait_until(lambda: outside.json(*client, "session", "get", "run")["steps"] > steps[1])
+    def go_on():
+        steps.append(outside("session", "get", "run")["steps"])
+        wait_until(lambda: outside("session", "get", "run")["steps"] > steps[1])
 
     serve(begin)
     saved = quarry.json("inspect", max((tmp_path / "quarry/sessions/run").glob("*.auto-*")))[
