@@ -227,3 +227,8 @@ def test_the_demonstration_shows_a_team_learning(repository):
     rates = [float(line.split("success ")[1].split("%")[0]) for line in scores]
     assert rates[0] < 20 and rates[-1] >= 80
     assert "@" in lines
+
+
+def test_qsom_also_learns_alone(quarry, repository):
+    config = repository / "client/examples/qsom_alone.yaml"
+    assert quarry.json("train", config, "--until-solved")["solved_at_step"] is not None

@@ -153,7 +153,7 @@ def test_a_joined_seat_is_told_of_an_evaluation(q):
 
 def test_the_example_hunter_learns_to_close_in(server, q, repository):
     session = create(q, size=7)
-    example = repository / "client/examples/hunter.py"
+    example = repository / "client/examples/python/hunter.py"
     env = os.environ | {"QUARRY_SERVER": server.address}
     subprocess.run([sys.executable, example, "hunt", "hunter_0", "3000"], env=env, check=True)
     assert session.progress().recent.success_rate >= 0.8

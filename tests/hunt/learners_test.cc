@@ -259,32 +259,26 @@ TEST(QconRule, ErrorsAreClippedAtOne) {
   EXPECT_EQ(after_reward(100), after_reward(1));
 }
 
-v1::Score Train(const std::string& env, const OptionValues& env_options, const std::string& learner,
-                const OptionValues& options, int steps) {
+v1::Score Train(const OptionValues& env_options, const std::string& learner, int steps) {
   v1::SessionConfig config;
-  config.set_env(env);
+  config.set_env("PreyHunters-v0");
   config.set_seed(42);
   config.mutable_env_options()->insert(env_options.begin(), env_options.end());
   config.mutable_learner()->set_name(learner);
-  config.mutable_learner()->mutable_options()->insert(options.begin(), options.end());
   const auto session = Must(Session::Create(config));
   while (session->steps() < steps) Must(session->Step());
   return Must(Evaluate(*session));
 }
 
 TEST(HuntLearning, QsomCatchesTheFleeingPrey) {
-  const v1::Score score = Train("PreyHunters-v0", {}, "qsom", {}, 15'000);
+  const v1::Score score = Train({}, "qsom", 15'000);
   EXPECT_GE(score.success_rate(), 0.95);
   EXPECT_LE(score.mean_success_length(), 40);
 }
 
-TEST(HuntLearning, QsomAlsoLearnsAlone) {
-  EXPECT_GE(Train("CartPole-v1", {}, "qsom", {{"gamma", "0.98"}}, 20'000).mean_return(), 200);
-}
-
 TEST(HuntLearning, TheBaselinesLearnASmallBoardAndThePapersRuleDoesNot) {
   const auto captures = [](const char* learner) {
-    return Train("PreyHunters-v0", {{"size", "7"}}, learner, {}, 8000).success_rate();
+    return Train({{"size", "7"}}, learner, 8000).success_rate();
   };
   EXPECT_GE(captures("modular-q"), 0.85);
   EXPECT_GE(captures("qcon"), 0.85);

@@ -7,6 +7,7 @@
 #include "analysis/recording/recording_writer.h"
 #include "cli/frame/command.h"
 #include "cli/frame/reports.h"
+#include "cli/frame/scene_watch.h"
 #include "quarry/client/client.h"
 #include "session/describe.h"
 
@@ -42,7 +43,9 @@ class Recording {
 class Watch : public Command {
   void Declare(Arguments& arguments) override {
     arguments.Add("SESSION", name_, "The session's name").Required();
-    arguments.Add("--interval TIME", interval_, "The least time between reports of metrics [0.5s]");
+    arguments.Add("--interval TIME", interval_,
+                  "The least time between reports [0.5s, or 50ms with --render]");
+    arguments.Add("--render", render_, "Draw the first copy in the terminal");
     arguments.Add("--transitions", transitions_,
                   "Stream every transition; the session waits for it");
     arguments.Add("--sampled", sampled_, "Skip transitions rather than slow the session");
@@ -50,7 +53,7 @@ class Watch : public Command {
     arguments.Add("--out FILE", out_, "Record the transitions in a new .csv or .jsonl file");
     arguments.Add("--format csv|jsonl", format_,
                   "[by the file's name, or jsonl with --json, or csv]");
-    arguments.Add("--limit N", limit_, "Stop after this many reports or transitions");
+    arguments.Add("--limit N", limit_, "Stop after this many reports, pictures or transitions");
     arguments.Add("--resume", resume_, "Resume the session once the watch is in place");
   }
 
@@ -59,8 +62,10 @@ class Watch : public Command {
     CatchInterrupts();
     const bool records =
         transitions_ || sampled_ || !seat_.empty() || !out_.empty() || !format_.empty();
-    absl::Status status =
-        records ? WatchTransitions(context, server) : WatchMetrics(context, server);
+    if (render_ && records) return InvalidArgument("--render draws, and records no transitions");
+    absl::Status status = render_   ? Render(context, server)
+                          : records ? WatchTransitions(context, server)
+                                    : WatchMetrics(context, server);
     if (!Stopped()) QUARRY_RETURN_IF_ERROR(status);
     if (!out_.empty()) {
       context.Print(
@@ -77,10 +82,15 @@ class Watch : public Command {
     return std::exchange(resume_, false) ? server.ResumeSession(name_).status() : absl::OkStatus();
   }
 
+  absl::Status Render(const Context& context, const client::Client& server) {
+    QUARRY_RETURN_IF_ERROR(ResumeIfAsked(server));
+    return WatchScenes(context, server, name_, interval_.value_or(Seconds(0.05)), limit_);
+  }
+
   absl::Status WatchMetrics(const Context& context, const client::Client& server) {
     v1::WatchMetricsRequest request;
     request.set_name(name_);
-    request.set_interval_seconds(interval_.count());
+    request.set_interval_seconds(interval_.value_or(Seconds(0.5)).count());
     const auto show = [&](const v1::WatchMetricsResponse& report) {
       const v1::Progress& progress = report.progress();
       context.Print(
@@ -139,7 +149,8 @@ class Watch : public Command {
   }
 
   std::string name_;
-  Seconds interval_{0.5};
+  std::optional<Seconds> interval_;
+  bool render_ = false;
   bool transitions_ = false;
   bool sampled_ = false;
   std::string seat_;
