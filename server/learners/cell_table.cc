@@ -12,7 +12,7 @@ OptionSpec CellTable::LimitOption() {
 
 size_t CellTable::EstimateMemory(const Options& options, double cells, size_t width,
                                  size_t bytes_per_weight) {
-  constexpr size_t kBytesPerKey = 24;
+  constexpr size_t kBytesPerKey = 32;
   // A vector or a hash table may have grown to twice its contents.
   return 2 * static_cast<size_t>(std::min(cells, options.Real("max_cells"))) *
          (kBytesPerKey + width * bytes_per_weight);

@@ -6,6 +6,7 @@
 
 #include "learners/cell_table.h"
 #include "learners/common_options.h"
+#include "learners/crowding.h"
 #include "learners/exploration.h"
 #include "learners/greedy_policy.h"
 #include "learners/tilings.h"
@@ -172,6 +173,7 @@ class FqlLearner final : public Learner {
 
   void SetCopies(int copies) override {
     traces_.SetCopies(copies);
+    crowding_.SetCopies(copies);
     proposals_ = Table<int32_t>(copies, rules_.firing_count);
     blended_ = Table<float>(copies, static_cast<int>(menu_.space().size()));
     std::ranges::fill(blended_.all(), kNoAction);
@@ -217,12 +219,15 @@ class FqlLearner final : public Learner {
     }
     // Equations 9 and 10.
     const float error = transition.reward + gamma_ * next_value - value;
-    const std::span<const float> old = traces_.Sweep(copy, active_, error, alpha_, weights);
+    const float step = alpha_ * crowding_.Share(firing_.rows[0]);
+    const std::span<const float> old = traces_.Sweep(copy, active_, error, step, weights);
     for (int i = 0; i < rules_.firing_count; ++i) {
-      traces_.Renew(copy, active_[i], old[i] + alpha_ * firing_.truths[i], error, weights);
+      traces_.Renew(copy, active_[i], old[i] + step * firing_.truths[i], error, weights);
     }
     if (transition.ended()) traces_.Clear(copy);
   }
+
+  void Plan() override { crowding_.EndStep(); }
 
   std::shared_ptr<const Policy> Freeze() const override {
     return std::make_shared<RulePolicy>(rules_, menu_);
@@ -264,6 +269,7 @@ class FqlLearner final : public Learner {
   Exploration exploration_;
   RuleBase rules_;
   Traces traces_;
+  Crowding crowding_;
   // Between Act and Observe: what each firing rule proposed, and the action that this made.
   Table<int32_t> proposals_;
   Table<float> blended_;

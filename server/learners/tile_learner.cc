@@ -6,6 +6,7 @@
 
 #include "learners/choice.h"
 #include "learners/common_options.h"
+#include "learners/crowding.h"
 #include "learners/tile_values.h"
 #include "learners/traces.h"
 #include "learners/warm_up.h"
@@ -34,18 +35,20 @@ class TileLearner final : public Learner {
 
   void SetCopies(int copies) override {
     traces_.SetCopies(copies);
+    // A table without traces corrects each value from its own error, however often.
+    crowding_.SetCopies(settings_.tilings > 1 || traces_.used() ? copies : 1);
     active_ = Table<int32_t>(copies, settings_.tilings);
     waiting_.assign(copies, 0);
     rewards_.assign(copies, 0);
     greedy_values_.assign(copies, 0);
-    old_values_.assign(copies, 0);
+    drifts_.assign(copies, 0);
     located_ = Table<float>(copies, q_.tilings.cube().dimensions());
     rows_ = Table<int32_t>(copies, settings_.tilings);
     ForgetLocations();
   }
 
   void Abandon(int copy) override {
-    if (waiting_[copy] != 0) Update(copy, greedy_values_[copy]);
+    if (waiting_[copy] != 0) Update(copy, greedy_values_[copy], 1);
     traces_.Clear(copy);
   }
 
@@ -62,8 +65,9 @@ class TileLearner final : public Learner {
     if (off_policy && !traces_.empty(copy)) {
       if (BestValue(rows, transition.before.mask) > values_[action]) traces_.Clear(copy);
     } else if (waiting_[copy] != 0) {
-      q_.Sum(rows, values_);
-      Update(copy, values_[action]);
+      const float value = q_.Sum(rows, action);
+      Update(copy, value, CrowdedShare(copy));
+      if (settings_.update == TileUpdate::kTrueOnline) drifts_[copy] = q_.Sum(rows, action) - value;
     }
 
     std::ranges::transform(rows, active_[copy].begin(),
@@ -74,9 +78,13 @@ class TileLearner final : public Learner {
             ? 0
             : BestValue(Locate(copy, transition.after.observation), transition.after.mask);
     waiting_[copy] = 1;
-    if (off_policy || transition.ended()) Update(copy, greedy_values_[copy]);
+    if (off_policy || transition.ended()) {
+      Update(copy, greedy_values_[copy], CrowdedShare(copy));
+    }
     if (transition.ended()) traces_.Clear(copy);
   }
+
+  void Plan() override { crowding_.EndStep(); }
 
   std::shared_ptr<const Policy> Freeze() const override { return MakeTilePolicy(q_, menu_); }
 
@@ -93,20 +101,22 @@ class TileLearner final : public Learner {
     archive.Fixed("waiting", waiting_);
     archive.Fixed("rewards", rewards_);
     archive.Fixed("greedy_values", greedy_values_);
-    archive.Fixed("old_values", old_values_);
+    archive.Fixed("drifts", drifts_);
     if (archive.loading()) ForgetLocations();
   }
 
  private:
+  float CrowdedShare(int copy) { return crowding_.Share(active_[copy][0] / menu_.size()); }
+
   // Learns from the copy's waiting step, given the value of what followed it.
-  void Update(int copy, float next_value) {
+  void Update(int copy, float next_value, float share_of_step) {
     const std::span<const int32_t> active = active_[copy];
     const std::span<float> weights = q_.table.weights();
     float sum = 0;
     for (const int32_t weight : active) sum += weights[weight];
     const float value = q_.initial_value + sum;
     const float error = rewards_[copy] + gamma_ * next_value - value;
-    const float step = CountVisit(active[0]);
+    const float step = share_of_step * CountVisit(active[0]);
     waiting_[copy] = 0;
 
     if (settings_.update != TileUpdate::kTrueOnline) {
@@ -114,14 +124,13 @@ class TileLearner final : public Learner {
       for (const int32_t weight : active) traces_.Renew(copy, weight, step, error, weights);
       return;
     }
-    const float drift = traces_.empty(copy) ? 0 : value - old_values_[copy];
+    const float drift = traces_.empty(copy) ? 0 : drifts_[copy];
     const std::span<const float> old = traces_.Sweep(copy, active, error + drift, step, weights);
     const float boost = step * (1 - std::accumulate(old.begin(), old.end(), 0.0F));
     for (size_t i = 0; i < active.size(); ++i) {
       traces_.Renew(copy, active[i], old[i] + boost, error + drift, weights);
       weights[active[i]] -= step * drift;
     }
-    old_values_[copy] = next_value;
   }
 
   // Returns the step size for this visit.
@@ -163,6 +172,7 @@ class TileLearner final : public Learner {
   Exploration exploration_;
   TileValues q_;
   Traces traces_;
+  Crowding crowding_;
 
   // Each copy's latest step: its weights, whether it has yet to be learned from, its reward, and
   // the greedy value of where it led, which stands in when no action follows.
@@ -170,8 +180,9 @@ class TileLearner final : public Learner {
   std::vector<uint8_t> waiting_;
   std::vector<float> rewards_;
   std::vector<float> greedy_values_;
-  // The value that the true online update last saw for that step.
-  std::vector<float> old_values_;
+  // How far the copy's own last update moved that step's value. Were other copies' updates counted,
+  // each copy would pass the same change back along its trace, and the weights would diverge.
+  std::vector<float> drifts_;
 
   Table<float> located_;
   Table<int32_t> rows_;

@@ -18,12 +18,14 @@ struct TileValues {
   // By weight, and only with one tiling.
   std::vector<float> visits;
 
+  float Sum(std::span<const int32_t> rows, size_t action) const {
+    float sum = 0;
+    for (const int32_t row : rows) sum += table.row(row)[action];
+    return initial_value + sum;
+  }
+
   void Sum(std::span<const int32_t> rows, std::span<float> values) const {
-    for (size_t action = 0; action < values.size(); ++action) {
-      float sum = 0;
-      for (const int32_t row : rows) sum += table.row(row)[action];
-      values[action] = initial_value + sum;
-    }
+    for (size_t action = 0; action < values.size(); ++action) values[action] = Sum(rows, action);
   }
 };
 

@@ -31,7 +31,7 @@ size_t Traces::BytesPerCopy(double decay, size_t max_active) {
 std::span<const float> Traces::Sweep(int copy, std::span<const int32_t> active, float error,
                                      float step_size, std::span<float> weights) {
   const std::span<float> taken = std::span(taken_).subspan(1, active.size());
-  if (decay_ == 0) return taken;
+  if (!used()) return taken;
   std::ranges::fill(taken, 0);
   if (places_.size() < weights.size()) places_.resize(weights.size());
   for (uint16_t place = 0; const int32_t weight : active) places_[weight] = ++place;

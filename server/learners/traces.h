@@ -22,6 +22,7 @@ class Traces {
   static constexpr size_t kBytesPerWeight = sizeof(uint16_t);
 
   void SetCopies(int copies) { lists_.assign(copies, {}); }
+  bool used() const { return decay_ > 0; }
   bool empty(int copy) const { return lists_[copy].empty(); }
   void Clear(int copy) { lists_[copy].clear(); }
 
@@ -33,7 +34,7 @@ class Traces {
   // Gives an active weight its new trace, and credits `error` to it.
   void Renew(int copy, int32_t weight, float trace, float error, std::span<float> weights) {
     weights[weight] += error * trace;
-    if (decay_ > 0) lists_[copy].push_back({weight, trace});
+    if (used()) lists_[copy].push_back({weight, trace});
   }
 
   void Archive(StateArchive archive, size_t weight_count);

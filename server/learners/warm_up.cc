@@ -136,8 +136,8 @@ absl::StatusOr<ActionMenu> MenuFor(const LearnerSetup& setup) {
 std::vector<OptionSpec> RangedOptions() {
   return {RangesOption(),
           IntegerOption("warm_up", 300, 1, 100'000,
-                        "Random or taught steps from which the ranges of unbounded dimensions are "
-                        "measured"),
+                        "Random or taught steps to gather first, where a dimension is unbounded or "
+                        "a sample of states is needed"),
           ActionMenu::LevelsOption()};
 }
 

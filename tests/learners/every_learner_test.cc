@@ -176,7 +176,9 @@ TEST_P(EveryLearner, GoesOnExactlyFromAStateSavedAtAnyStep) {
     }
   };
   OnVariedTasks(check);
-  if (const auto one_copy = Start("MountainCar-v0", 1, 2)) check(*one_copy);
+  for (const int copies : {1, 9}) {
+    if (const auto session = Start("MountainCar-v0", copies, 2)) check(*session);
+  }
 }
 
 TEST_P(EveryLearner, LeavesAFrozenPolicyAsItWas) {
@@ -238,6 +240,17 @@ TEST_P(EveryLearner, StaysFiniteOnObservationsFarOutOfBounds) {
     }
     ExpectAllowedPlay(*session, 100);
   }
+}
+
+TEST_P(EveryLearner, StaysSteadyWhenManyCopiesMoveInStep) {
+  const auto session = Must(Session::Create(ConfigFor("MountainCar-v0", GetParam(), 256, 5)));
+  Advance(*session, 60);
+  const auto policy = session->Freeze(0);
+  if (policy->menu() == nullptr) return;
+  float values[3];
+  policy->Values(session->frame().seats[0].observation[0], values);
+  // Each step pays -1, and no default discount is above 0.999.
+  EXPECT_THAT(values, testing::Each(testing::FloatNear(0, 1000)));
 }
 
 TEST_P(EveryLearner, RefusesBadOptionsByName) {
