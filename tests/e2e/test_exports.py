@@ -12,12 +12,14 @@ import quarry_rl
 STRICT_C = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wdouble-promotion", "-Werror"]
 CORTEX_M4 = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
 
-# Between them they use every kind of membership, one and two layers, and slopes.
+# Between them they use every kind of membership, several layers, and slopes.
 MAPS = [
     ("CartPole-v1", "fuzzy-qmap", 1000),
     ("MountainCar-v0", "fuzzy-qmap-paper", 3000),
     ("Pendulum-v1", "fuzzyq", 3000),
     ("TrapGrid-v0", "fuzzyq-paper", 2000),
+    ("MountainCar-v0", "q-learning", 2000),
+    ("MountainCar-v0", "qsom", 1000),
 ]
 
 EVERY_SHAPE_AND_HEDGE = """
