@@ -52,6 +52,26 @@ def test_requests_past_a_limit_are_refused(start_server, seconds):
     assert all(stream.cancel() for stream in streams)
 
 
+def test_sessions_cannot_grow_past_the_budget_by_beginning_with_more_copies(start_server):
+    server = start_server("--max-memory=64MiB", metrics=True)
+    bit = [pb.Dimension(high=1, whole=True)]
+    spec = pb.EnvironmentSpec(seats=[pb.SeatSpec(observation=bit, action=bit)])
+    names = [f"run-{index}" for index in range(16)]
+    for name in names:
+        s.create(server.rpc, name, env="", learner="random", client_env=spec)
+    begin = pb.Begin(copies=65_536, view=pb.View(observations=bytes(4 * 65_536)))
+    refusals = []
+    for name in names:
+        requests = [
+            pb.PlayEnvironmentRequest(join=pb.Join(session=name, player_id="x" * 16)),
+            pb.PlayEnvironmentRequest(sequence=1, begin=begin),
+        ]
+        refusals.append(list(server.rpc.PlayEnvironment(iter(requests)))[-1].refusal.message)
+    assert refusals[0] == ""
+    assert "--max-memory" in refusals[-1]
+    assert s.metrics(server)["quarry_memory_reserved_bytes"] <= 64 << 20
+
+
 def test_a_stalled_watcher_is_cut_off_and_holds_up_nobody_else(start_server):
     server = start_server("--stall-limit", "300ms", "--threads", 1, metrics=True)
     s.create(server.rpc, "watched", learner="random", copies=64)

@@ -25,6 +25,7 @@ WEAKEST_ROLE = dict.fromkeys(
         "DrawSession",
         "WatchMetrics",
         "WatchTransitions",
+        "WriteRecording",
         "ServerReflectionInfo",
         "Watch",
     ],

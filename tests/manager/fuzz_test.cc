@@ -13,7 +13,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr SizeLimits kLimits{.memory_bytes = 512 << 20};
+const SizeLimits kLimits{.memory_bytes = 512 << 20};
 constexpr int kQuickCases = 400;
 constexpr int kStepsPerCase = 20;
 

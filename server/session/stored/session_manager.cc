@@ -41,6 +41,10 @@ absl::StatusOr<std::unique_ptr<SessionManager>> SessionManager::Open(
   hosting.on_stopped = [self = manager.get()](LiveSession& session) {
     if (const auto kept = self->KeeperOf(session)) self->QueueStore(kept);
   };
+  // For the sessions that come back, whose owners' roles are not known.
+  hosting.limits.admit_growth = [self = manager.get()](size_t more_bytes) {
+    return Reservation(*self, {}).Grow({.memory_bytes = more_bytes});
+  };
   for (auto& [id, shelf] : folder.uploads) {
     manager->uploads_[id] = {shelf->manifest().owner(), std::move(shelf)};
   }
@@ -266,7 +270,10 @@ absl::StatusOr<std::unique_ptr<Training>> SessionManager::Build(const Caller& ca
   if (request.config != nullptr && !request.learner_of_seat.empty()) {
     return InvalidArgument("learner_of_seat needs a checkpoint to take the learner from");
   }
-  QUARRY_ASSIGN_OR_RETURN(const SizeLimits room, RoomForSession(caller));
+  QUARRY_ASSIGN_OR_RETURN(SizeLimits room, RoomForSession(caller));
+  room.admit_growth = [this, caller](size_t more_bytes) {
+    return Reservation(*this, caller).Grow({.memory_bytes = more_bytes});
+  };
   absl::StatusOr<std::unique_ptr<Training>> training;
   if (request.config != nullptr) {
     training = Training::Create(*request.config, room);
