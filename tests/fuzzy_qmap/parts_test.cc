@@ -4,6 +4,7 @@
 
 #include "learners/fuzzy_qmap/clusters.h"
 #include "learners/fuzzy_qmap/metric.h"
+#include "learners/fuzzy_qmap/plateau.h"
 #include "learners/fuzzy_qmap/store.h"
 #include "support/status.h"
 
@@ -135,6 +136,24 @@ TEST(Metric, IgnoresAConstantInputButNotARarePulse) {
 TEST(Metric, ShrinksAnInputThatTheValueIgnores) {
   const Metric metric = MetricOf(Cloud(500), [](std::span<const float> x) { return x[0] * x[0]; });
   EXPECT_GT(Distance(metric, {0, 0}, {1, 0}), 4 * Distance(metric, {0, 0}, {0, 1}));
+}
+
+TEST(Plateau, IsTiltedTowardsTheBestStepOnceTheLearnerIsLost) {
+  Store store(1, 0, 1000);
+  store.SetCopies(1);
+  std::vector<Vector> path;
+  for (float x = 0; x < 600; ++x) {
+    const Vector from{x}, to{x + 1};
+    store.Add(0, {.before = {from}, .reward = x == 10 ? 0.0f : -1.0f, .after = {to}}, 0);
+    path.push_back(from);
+  }
+  const Metric metric = MetricOf(path);
+  EXPECT_THAT(PlateauTilt(store, 400, metric), testing::IsEmpty());
+  const Vector tilt = PlateauTilt(store, 600, metric);
+  ASSERT_EQ(tilt.size(), 600);
+  EXPECT_EQ(tilt[11], 0);
+  EXPECT_LT(tilt[1], 0);
+  EXPECT_LT(tilt[500], tilt[100]);
 }
 
 TEST(Clusters, GiveEachOfAFewStatesItsOwnAndNoMore) {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "learners/choice.h"
+#include "learners/fuzzy_qmap/plateau.h"
 
 namespace quarry::fuzzy_qmap {
 namespace {
@@ -37,7 +38,8 @@ struct Problem {
         gamma(settings.gamma),
         usual_reward(settings.usual_reward),
         baseline(usual_reward / (1 - gamma)),
-        value_ridge(std::clamp<float>(40 / settings.steps, kLateValueRidge, kEarlyValueRidge)) {
+        value_ridge(std::clamp<float>(40 / settings.steps, kLateValueRidge, kEarlyValueRidge)),
+        tilt(PlateauTilt(store, regression.rows(), regression.basis().metric())) {
     const std::span<const float> novelty = regression.novelty();
     mean_novelty = std::accumulate(novelty.begin(), novelty.end(), 0.0) / novelty.size();
     for (int row = 0; row < regression.rows(); ++row) {
@@ -49,7 +51,9 @@ struct Problem {
 
   // Of the step that led to the row. An ending also forgoes the baseline.
   float Reward(int row) const {
-    return store.reward(row) - usual_reward - (store.terminal(row) ? gamma * baseline : 0);
+    const float reward = store.reward(row) - usual_reward;
+    if (store.terminal(row)) return reward - gamma * baseline;
+    return tilt.empty() ? reward : reward + tilt[row];
   }
 
   const Store& store;
@@ -58,6 +62,7 @@ struct Problem {
   float usual_reward;
   float baseline;
   float value_ridge;
+  std::vector<float> tilt;
   float mean_novelty;
   Range extra_novelty;
   // All that the rewards seen could add up to.
@@ -186,7 +191,7 @@ Job Fit(const Store& store, Regression& regression, const Map& before, bool same
 
   const int actions = before.actions.size();
   const int width = regression.basis().width();
-  const int heads = settings.bonus > 0 ? 2 : 1;
+  const int heads = settings.bonus > 0 && problem.tilt.empty() ? 2 : 1;
   after.basis = regression.basis();
   after.baseline = problem.baseline;
   after.spread = before.spread;

@@ -33,16 +33,15 @@ Plan ReadPlan() {
 
 void Run(std::vector<std::string> chosen) {
   const Plan plan = ReadPlan();
-  const std::map<std::string, std::function<void(const Plan&)>> sections = {
-      {"suite", [](const Plan& plan) { ScoreGroup(plan, "suite"); }},
-      {"new", [](const Plan& plan) { ScoreGroup(plan, "new"); }},
-      {"held-out", [](const Plan& plan) { ScoreGroup(plan, "held-out"); }},
-      {"cmac", RaceCmac},
-      {"rig", ChangeRig},
-      {"set-points", HoldSetPoints},
-      {"aids", TryAids},
-      {"cost", MeasureCost},
+  std::map<std::string, std::function<void(const Plan&)>> sections = {
+      {"cmac", RaceCmac}, {"rig", ChangeRig},    {"set-points", HoldSetPoints},
+      {"aids", TryAids},  {"cost", MeasureCost},
   };
+  for (const Task& task : kTasks) {
+    for (const std::string& name : {task.group, task.name}) {
+      sections.emplace(name, [name](const Plan& plan) { ScoreGroup(plan, name); });
+    }
+  }
   std::vector<std::string> names;
   for (const auto& [name, section] : sections) names.push_back(name);
   for (const std::string& name : chosen) {
@@ -60,7 +59,7 @@ void Run(std::vector<std::string> chosen) {
 
 int main(int argc, char** argv) {
   absl::SetProgramUsageMessage(
-      "[suite] [new] [held-out] [rig] [cmac] [set-points] [aids] [cost] [FLAGS]");
+      "[suite] [new] [held-out] [rig] [cmac] [set-points] [aids] [cost] [TASK...] [FLAGS]");
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   try {
     const std::vector<char*> arguments = absl::ParseCommandLine(argc, argv);

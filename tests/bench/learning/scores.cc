@@ -12,7 +12,7 @@ void ScoreGroup(const Plan& plan, const std::string& group) {
   absl::PrintF(" | returns: random, reference\n");
   std::vector<Figures> all(plan.steps.size());
   for (const Task& task : kTasks) {
-    if (task.group != group) continue;
+    if (task.group != group && task.name != group) continue;
     const Scorer scorer(task);
     std::vector<Figures> greedy(plan.steps.size()), training(plan.steps.size());
     for (const uint64_t seed : plan.seeds) {

@@ -9,7 +9,7 @@ namespace quarry::bench {
 
 inline constexpr char kLearner[] = "fuzzy-qmap";
 
-// Greedy and training scores of a group of tasks.
+// Greedy and training scores of a group of tasks, or of the one task with that name.
 void ScoreGroup(const Plan& plan, const std::string& group);
 // First and sustained solves, beside cmac.
 void RaceCmac(const Plan& plan);
