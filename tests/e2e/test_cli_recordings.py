@@ -96,6 +96,8 @@ def test_a_bad_row_is_named_and_nothing_is_taught(server, tmp_path):
     }
     files = {message: header + good + row + good for message, row in files.items()}
     files['no column "obs_velocity"'] = header.replace(",obs_velocity", ",speed") + good
+    slip = "".join(f"{seat},{good}" for seat in ("agent", "agnet", "agent"))
+    files['line 3, column "seat": "agnet" is not in as many rows'] = f"seat,{header}{slip}"
     files["line 2 is not one whole JSON object"] = '{"reward": 1}\n{"rew'
     for message, content in files.items():
         (tmp_path / "bad.csv").write_text(content)

@@ -5,7 +5,6 @@
 #include <map>
 #include <numeric>
 #include <optional>
-#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -71,15 +70,24 @@ class Packer {
     rows_.resize(table_.rows());
     std::iota(rows_.begin(), rows_.end(), 0);
     if (const std::optional<int> column = Find(kSeat)) {
-      std::set<std::string> seats;
-      for (const int row : rows_) seats.insert(LooseName(table_.cell(row, *column)));
+      std::map<std::string, std::vector<int>> seats;
+      for (const int row : rows_) seats[LooseName(table_.cell(row, *column))].push_back(row);
+      // Every seat has a row for every step, so a rarer name is a slip, whose rows would be lost.
+      const auto [rarest, commonest] = std::ranges::minmax_element(
+          seats, {}, [](const auto& entry) { return entry.second.size(); });
+      if (!must_match && !seats.empty() && rarest->second.size() < commonest->second.size()) {
+        return Refuse(
+            rarest->second[0], *column,
+            "in as many rows as the other seats; mend it, or name the recorded seat to take");
+      }
       if (seats.size() > 1 || must_match) {
         std::erase_if(rows_, [&](int row) {
           return LooseName(table_.cell(row, *column)) != LooseName(seat);
         });
       }
       if (rows_.empty()) {
-        std::vector<std::string> some(seats.begin(), seats.end());
+        std::vector<std::string> some;
+        for (const auto& [name, rows] : seats) some.push_back(name);
         some.resize(std::min<size_t>(some.size(), 50));
         return UnknownName("recorded seat", seat, some);
       }
