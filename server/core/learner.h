@@ -65,6 +65,8 @@ struct LearnerDescriptor {
   std::vector<std::string> aliases;
   std::string help;
   std::vector<OptionSpec> options;
+  // If set, defaults that suit a kind of seat better than the declared ones. `help` must say so.
+  std::function<OptionValues(const SeatSpec&)> seat_defaults;
   // The most bytes that it will ever hold. Asked before `create`, so the setup may be absurd.
   std::function<size_t(const LearnerSetup&)> estimate_memory;
   std::function<absl::StatusOr<std::unique_ptr<Learner>>(const LearnerSetup&)> create;

@@ -124,7 +124,8 @@ Options OptionsOf(const LearnerDescriptor& learner, const v1::Player& resolved) 
   return *Options::Parse(learner.options, ReadValues(resolved.options()));
 }
 
-absl::Status ResolveNameAndOptions(const EnvironmentDescriptor* environment, v1::Player& player) {
+absl::Status ResolveNameAndOptions(const EnvironmentDescriptor* environment, const SeatSpec& seat,
+                                   v1::Player& player) {
   std::vector<std::string> choices = FixedPlayers(environment);
   const LearnerDescriptor* learner = LearnerOf(player);
   const std::string name = learner ? learner->name : absl::AsciiStrToLower(player.name());
@@ -133,8 +134,14 @@ absl::Status ResolveNameAndOptions(const EnvironmentDescriptor* environment, v1:
     choices.insert(choices.begin(), learners.begin(), learners.end());
     return UnknownName("learner", player.name(), choices);
   }
-  const absl::StatusOr<Options> options = Options::Parse(
-      learner ? learner->options : std::span<const OptionSpec>(), ReadValues(player.options()));
+  OptionValues given = ReadValues(player.options());
+  if (learner != nullptr && learner->seat_defaults) {
+    OptionValues defaults = learner->seat_defaults(seat);
+    for (const auto& [typed, value] : given) defaults.erase(Options::CanonicalName(typed));
+    given.merge(defaults);
+  }
+  const absl::StatusOr<Options> options =
+      Options::Parse(learner ? learner->options : std::span<const OptionSpec>(), given);
   QUARRY_RETURN_IF_ERROR(WithContext(options.status(), name));
   player.set_name(name);
   *player.mutable_options() = TextMap(options->values().begin(), options->values().end());
@@ -150,21 +157,22 @@ absl::Status AssignPlayers(const EnvironmentDescriptor* environment, Blueprint& 
   for (const auto& [name, player] : config.seats()) {
     if (std::ranges::count(seat_names, name) == 0) return UnknownName("seat", name, seat_names);
   }
+  const v1::Player learner = config.learner();
   if (config.has_learner()) {
-    QUARRY_RETURN_IF_ERROR(ResolveNameAndOptions(environment, *config.mutable_learner()));
+    QUARRY_RETURN_IF_ERROR(
+        ResolveNameAndOptions(environment, spec.seats[0], *config.mutable_learner()));
   }
   for (const SeatSpec& seat : spec.seats) {
     v1::Player& player = (*config.mutable_seats())[seat.name];
     if (player.name().empty() && !seat.default_player.empty()) {
       player.set_name(seat.default_player);
     } else if (player.name().empty() && config.has_learner()) {
-      player.MergeFrom(std::exchange(player, config.learner()));
-      player.set_name(config.learner().name());
+      player.MergeFrom(std::exchange(player, learner));
     } else if (player.name().empty()) {
       if (environment == nullptr) return InvalidArgument("client_env needs a learner");
       player.set_name(kRemotePlayer);
     }
-    QUARRY_RETURN_IF_ERROR(ResolveNameAndOptions(environment, player));
+    QUARRY_RETURN_IF_ERROR(ResolveNameAndOptions(environment, seat, player));
     if (!player.has_seed()) player.set_seed(config.seed());
     if (!seat.default_player.empty()) continue;
 

@@ -229,6 +229,6 @@ def test_the_demonstration_shows_a_team_learning(repository):
     assert "@" in lines
 
 
-def test_qsom_also_learns_alone(quarry, repository):
-    config = repository / "client/examples/qsom_alone.yaml"
-    assert quarry.json("train", config, "--until-solved")["solved_at_step"] is not None
+def test_qsom_also_learns_alone(quarry):
+    task = ["--env=CartPole-v1", "--learner=qsom", "--steps=30000"]
+    assert quarry.json("train", *task, "--until-solved")["solved_at_step"] is not None

@@ -293,10 +293,19 @@ size_t EstimateMemory(const LearnerSetup& setup) {
                   2 * (shares + 2) * sizeof(Share));
 }
 
+// The declared defaults suit a team with a shaped reward. A lone agent's rewards come late.
+OptionValues DefaultsForSeat(const SeatSpec& seat) {
+  if (!seat.groups.empty()) return {};
+  return {{"gamma", "0.98"},          {"lambda", "0.8"},         {"epsilon", "0.03"},
+          {"replay_window", "20000"}, {"replay_steps", "20000"}, {"alpha", "0.15"},
+          {"coarse_alpha", "0.03"},   {"slopes", "3"},           {"sharing_sigma", "0.5"}};
+}
+
 const bool kRegistered = Learners::Add({
     .name = "qsom",
     .help = "Q-learning on self-organising maps with linear consequents, consulted once for each "
-            "interchangeable block of the observation",
+            "interchangeable block of the observation. With no such blocks its defaults are those "
+            "for a long horizon, which a run's config.yaml shows",
     .options = JoinOptions({
         Lattice::Declare(),
         {IntegerOption("coarse_size", 4, 0, 64,
@@ -319,6 +328,7 @@ const bool kRegistered = Learners::Add({
                              .settling_steps = 10'000,
                              .exploration = {.epsilon = 0}}),
     }),
+    .seat_defaults = DefaultsForSeat,
     .estimate_memory = EstimateMemory,
     .create =
         [](const LearnerSetup& setup) {
