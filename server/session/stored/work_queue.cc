@@ -4,9 +4,8 @@
 
 namespace quarry {
 
-WorkQueue::WorkQueue(int threads) : threads_per_lane_(std::max(threads - 1, 1)) {
-  for (int index = 0; index < threads; ++index) threads_.emplace_back([this] { Work(); });
-}
+WorkQueue::WorkQueue(int threads)
+    : most_threads_(threads), threads_per_lane_(std::max(threads - 1, 1)) {}
 
 WorkQueue::~WorkQueue() {
   Drain();
@@ -20,6 +19,8 @@ void WorkQueue::Post(const std::string& lane, Task task) {
   auto found = std::ranges::find(lanes_, lane, &Lane::name);
   if (found == lanes_.end()) found = lanes_.insert(found, {.name = lane});
   found->tasks.push_back(std::move(task));
+  if (std::ssize(threads_) < std::min(++unfinished_, most_threads_))
+    threads_.emplace_back([this] { Work(); });
   wake_.notify_one();
 }
 
@@ -52,6 +53,7 @@ void WorkQueue::Work() {
     task();
     task = nullptr;
     lock.lock();
+    --unfinished_;
     if (--lane->running == 0 && lane->tasks.empty()) lanes_.erase(lane);
     // This thread may turn to another lane, and leave room in this one.
     if (lanes_.size() > 1) wake_.notify_one();

@@ -17,6 +17,7 @@ class WorkQueue {
  public:
   using Task = std::function<void()>;
 
+  // Each thread starts when there is first a task for it.
   explicit WorkQueue(int threads);
   // Finishes every task first.
   ~WorkQueue();
@@ -35,12 +36,14 @@ class WorkQueue {
 
   void Work();
 
+  const int most_threads_;
   const int threads_per_lane_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::condition_variable drained_;
   // Those with work, the longest unserved first.
   std::list<Lane> lanes_;
+  int unfinished_ = 0;
   bool stopped_ = false;
   std::vector<std::jthread> threads_;
 };
