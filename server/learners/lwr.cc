@@ -8,7 +8,7 @@
 #include "learners/greedy_policy.h"
 #include "learners/local_regression.h"
 #include "learners/ranges.h"
-#include "learners/transition_log.h"
+#include "learners/transition_list.h"
 #include "learners/warm_up.h"
 
 namespace quarry::lwr {
@@ -87,7 +87,7 @@ class Hedger final : public Learner {
 
   // Newest first, which carries a reward back along the whole run at once.
   void Abandon(int copy) override {
-    TransitionLog& run = recent_[copy];
+    TransitionList& run = recent_[copy];
     for (int step = run.size(); step-- > 0;) Learn(run[step]);
     run.Clear();
   }
@@ -137,9 +137,9 @@ class Hedger final : public Learner {
   }
 
   void ArchiveRecent(StateArchive archive) {
-    TransitionLog all = empty_log_;
+    TransitionList all = empty_log_;
     std::vector<uint32_t> lengths;
-    for (const TransitionLog& run : recent_) {
+    for (const TransitionList& run : recent_) {
       all.Append(run);
       lengths.push_back(run.size());
     }
@@ -147,7 +147,7 @@ class Hedger final : public Learner {
     archive.Fixed("lengths", lengths);
     const int64_t total = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
     if (!archive.loading() || !archive.Require(total == all.size(), "lengths")) return;
-    for (int copy = 0, at = 0; TransitionLog & run : recent_) {
+    for (int copy = 0, at = 0; TransitionList & run : recent_) {
       run.Clear();
       for (uint32_t left = lengths[copy++]; left > 0; --left) run.Add(all[at++]);
     }
@@ -160,9 +160,9 @@ class Hedger final : public Learner {
   bool pulls_;
   Exploration exploration_;
   Examples examples_;
-  TransitionLog empty_log_;
+  TransitionList empty_log_;
   // Each copy's steps that have yet to be learned from.
-  std::vector<TransitionLog> recent_;
+  std::vector<TransitionList> recent_;
 
   std::vector<float> values_;
   std::vector<Neighbour> near_;
@@ -171,9 +171,9 @@ class Hedger final : public Learner {
 size_t EstimateMemory(const LearnerSetup& setup) {
   const size_t example = (setup.seat.observation.size() + 1) * sizeof(float);
   const size_t run =
-      setup.options.Integer("replay") * TransitionLog::BytesPerTransition(setup.seat);
+      setup.options.Integer("replay") * TransitionList::BytesPerTransition(setup.seat);
   return 2 * MenuSize(setup) * (setup.options.Integer("examples") + UnitTable::kBlock) * example +
-         setup.copies * (2 * run + sizeof(TransitionLog)) + WarmUpMemory(setup);
+         setup.copies * (2 * run + sizeof(TransitionList)) + WarmUpMemory(setup);
 }
 
 absl::StatusOr<std::unique_ptr<Learner>> Create(const LearnerSetup& setup) {

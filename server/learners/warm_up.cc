@@ -5,7 +5,7 @@
 
 #include "learners/choice.h"
 #include "learners/ranges.h"
-#include "learners/transition_log.h"
+#include "learners/transition_list.h"
 
 namespace quarry {
 namespace {
@@ -43,7 +43,7 @@ class WarmUp final : public Learner {
     if (log_.size() < length_) return;
     ranges_ = WithMeasuredRanges(setup_.seat.observation, log_.observations());
     learner_ = MakeAndTeach(ranges_);
-    log_ = TransitionLog(setup_.seat);
+    log_ = TransitionList(setup_.seat);
     runs_ = {};
   }
 
@@ -117,7 +117,7 @@ class WarmUp final : public Learner {
   RangedSetup setup_;
   RangedFactory make_;
   int length_;
-  TransitionLog log_;
+  TransitionList log_;
   // For each row of the log, the first row of the unbroken run of one copy's steps that it is in.
   std::vector<int32_t> runs_;
   // Each copy's latest row.
@@ -143,7 +143,7 @@ std::vector<OptionSpec> RangedOptions() {
 
 size_t WarmUpMemory(const LearnerSetup& setup) {
   return 2 * setup.options.Integer("warm_up") *
-             (TransitionLog::BytesPerTransition(setup.seat) + 4) +
+             (TransitionList::BytesPerTransition(setup.seat) + 4) +
          setup.copies * sizeof(int32_t);
 }
 

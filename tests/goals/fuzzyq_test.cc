@@ -17,6 +17,7 @@ class TaughtLearner {
         Must(descriptor->create({.seat = {.observation = {{.name = "x", .low = 0, .high = 1}},
                                           .action = {Dimension::Choice("action", {"stay", "go"})}},
                                  .options = Must(Options::Parse(descriptor->options, options)),
+                                 .random = Random(),
                                  .goal = goal}));
     learner_->SetCopies(1);
   }

@@ -299,7 +299,8 @@ TEST(Fuzz, Requests) {
     Must((*training)->SetTarget(Steps(kStepsPerCase)));
     const auto live = LiveSession::Start("fuzzed", *std::move(training), false, hosting);
     Pesterer(*live, mutator).Run();
-    Must(AwaitReply<absl::Status>([&](Done done) { live->Close(absl::CancelledError(), done); }));
+    Must(AwaitReply<absl::Status>(
+        [&](Done done) { live->Close(absl::CancelledError(), std::move(done)); }));
     return true;
   });
 }

@@ -83,7 +83,7 @@ void View::Read(std::span<const float> observation, std::span<Cell> offsets) con
   const auto limit = static_cast<float>(board_.size);
   const auto cell_at = [&](int first, float factor = 1) {
     const auto round = [&](float z) {
-      return static_cast<int>(std::clamp(z * factor, -limit, limit) + limit + 0.5F) - board_.size;
+      return static_cast<int>(std::lrint(std::clamp(z * factor, -limit, limit)));
     };
     return Cell{round(observation[first]), round(observation[first + 1])};
   };

@@ -1,4 +1,4 @@
-#include "learners/transition_log.h"
+#include "learners/transition_list.h"
 
 namespace quarry {
 namespace {
@@ -8,17 +8,17 @@ constexpr size_t kLoggedFlags = 4;
 
 }  // namespace
 
-TransitionLog::TransitionLog(const SeatSpec& seat)
+TransitionList::TransitionList(const SeatSpec& seat)
     : observation_width_(seat.observation.size()),
       action_width_(seat.action.size()),
       mask_width_(seat.mask_width()) {}
 
-size_t TransitionLog::BytesPerTransition(const SeatSpec& seat) {
+size_t TransitionList::BytesPerTransition(const SeatSpec& seat) {
   return sizeof(float) * (2 * seat.observation.size() + seat.action.size() + 1) +
          2 * static_cast<size_t>(seat.mask_width()) + kLoggedFlags;
 }
 
-Transition TransitionLog::operator[](int index) const {
+Transition TransitionList::operator[](int index) const {
   const size_t row = index;
   const auto situation = [this](size_t at) {
     return Situation{observations().subspan(at * observation_width_, observation_width_),
@@ -35,7 +35,7 @@ Transition TransitionLog::operator[](int index) const {
           .verdict = static_cast<Verdict>(flags[3])};
 }
 
-void TransitionLog::Add(const Transition& transition) {
+void TransitionList::Add(const Transition& transition) {
   for (const auto& [observation, mask] : {transition.before, transition.after}) {
     observations_.insert(observations_.end(), observation.begin(), observation.end());
     masks_.insert(masks_.end(), mask.begin(), mask.end());
@@ -47,11 +47,11 @@ void TransitionLog::Add(const Transition& transition) {
                                static_cast<uint8_t>(transition.verdict)});
 }
 
-void TransitionLog::Append(const TransitionLog& other) {
+void TransitionList::Append(const TransitionList& other) {
   for (int index = 0; index < other.size(); ++index) Add(other[index]);
 }
 
-void TransitionLog::Clear() {
+void TransitionList::Clear() {
   observations_.clear();
   actions_.clear();
   rewards_.clear();
@@ -59,7 +59,7 @@ void TransitionLog::Clear() {
   flags_.clear();
 }
 
-void TransitionLog::Archive(StateArchive archive, size_t max_size) {
+void TransitionList::Archive(StateArchive archive, size_t max_size) {
   archive.Growing("rewards", rewards_, max_size);
   const auto rows = [&](absl::string_view name, auto& values, size_t width) {
     values.resize(rewards_.size() * width);

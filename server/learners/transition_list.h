@@ -11,9 +11,9 @@
 namespace quarry {
 
 // Copies of transitions, in the order in which they were added.
-class TransitionLog {
+class TransitionList {
  public:
-  explicit TransitionLog(const SeatSpec& seat);
+  explicit TransitionList(const SeatSpec& seat);
 
   static size_t BytesPerTransition(const SeatSpec& seat);
 
@@ -25,7 +25,7 @@ class TransitionLog {
 
   void Add(const Transition& transition);
   // Adds every transition of a log for the same seat.
-  void Append(const TransitionLog& other);
+  void Append(const TransitionList& other);
   void Clear();
 
   void Archive(StateArchive archive, size_t max_size);
