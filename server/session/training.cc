@@ -212,8 +212,8 @@ v1::Progress Training::progress() const {
 }
 
 void Training::Archive(StateArchive archive) {
-  session_->Archive(archive);
   StateArchive own = archive.Part("training");
+  session_->Archive(std::move(archive));
   own.Value("next_point", next_point_);
   own.Value("check_due", check_due_);
 }

@@ -111,8 +111,8 @@ TEST(Store, ThinningKeepsRealStepsTheNewestAndTheRarest) {
 TEST(Metric, IsTheSameInAnyUnits) {
   const auto convert = [](const Vector& x) { return Vector{1e-4f * x[0], 300 + 50 * x[1]}; };
   const std::vector<Vector> cloud = Cloud(500);
-  std::vector<Vector> converted;
-  for (const Vector& point : cloud) converted.push_back(convert(point));
+  std::vector<Vector> converted(cloud.size());
+  std::ranges::transform(cloud, converted.begin(), convert);
   EXPECT_NEAR(Distance(MetricOf(cloud), {0, 1}, {1, -1}),
               Distance(MetricOf(converted), convert({0, 1}), convert({1, -1})), 1e-3);
 }

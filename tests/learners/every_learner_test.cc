@@ -286,7 +286,7 @@ TEST_P(EveryLearner, LearnsTheCorridorFromTaughtStepsAlone) {
     learner.Abandon(0);
   }
   // The steps are of random play, whose values a learner that fits returns partly keeps.
-  ExpectBestCorridorPlay(*learner.Freeze(), 0.15F);
+  ExpectBestCorridorPlay(*learner.Freeze(), 0.1F);
 }
 
 INSTANTIATE_TEST_SUITE_P(, EveryLearner, testing::ValuesIn(Learners::Names()), NameForTest);

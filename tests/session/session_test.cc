@@ -265,7 +265,7 @@ TEST(Evaluation, AnEpisodeDependsOnItsSeedAloneEvenWithScriptsInPlay) {
 }
 
 TEST(Config, MistakesAreNamedWithTheChoices) {
-  const auto error = [](const std::string& config, SizeLimits limits = {}) {
+  const auto error = [](const std::string& config, const SizeLimits& limits = {}) {
     return ErrorOf(Training::Create(Parse<v1::SessionConfig>(config), limits));
   };
   EXPECT_THAT(error(R"(env: "Relai-v0")"), HasSubstr("did you mean \"Relay-v0\""));

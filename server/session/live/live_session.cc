@@ -187,7 +187,8 @@ void LiveSession::Inspect(std::function<void(const Training&)> read) {
 
 void LiveSession::Evaluate(v1::EvaluationConfig config, std::function<bool()> cancelled,
                            Reply<v1::Score> reply) {
-  RunSoon([=, this] {
+  RunSoon([this, config = std::move(config), cancelled = std::move(cancelled),
+           reply = std::move(reply)] {
     const Session& session = runner_->training().session();
     absl::StatusOr<std::unique_ptr<Evaluation>> evaluation =
         Evaluation::Create(session, config, session.limits());

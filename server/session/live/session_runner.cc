@@ -13,7 +13,7 @@ namespace {
 constexpr int kMostBriefCopies = 8192;
 constexpr size_t kRememberedLessons = 64;
 constexpr size_t kMostPendingLessons = 4;
-constexpr size_t kLongestRequestId = 128;
+constexpr size_t kLongestLessonId = 128;
 
 // Microseconds since 1970: different on every load, with nothing to store.
 int64_t NewEpoch() {
@@ -216,8 +216,8 @@ void SessionRunner::Teach(const v1::TeachRequest& request, Reply<v1::TeachRespon
   const std::string& id = request.request_id();
   const absl::Status accepted = [&]() -> absl::Status {
     QUARRY_RETURN_IF_ERROR(CheckOpen());
-    if (id.size() > kLongestRequestId) {
-      return InvalidArgument("request_id has more than ", kLongestRequestId, " characters");
+    if (id.size() > kLongestLessonId) {
+      return InvalidArgument("request_id has more than ", kLongestLessonId, " characters");
     }
     if (!id.empty() && std::ranges::count(taught_ids_, id) > 0) {
       v1::TeachResponse response;

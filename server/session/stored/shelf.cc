@@ -1,6 +1,7 @@
 #include "session/stored/shelf.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -45,7 +46,10 @@ template <typename Message, typename Decode>
 absl::Status ReadIfSound(FileSystem& files, const Path& path, Decode decode, Message& message) {
   QUARRY_ASSIGN_OR_RETURN(const auto file, files.Open(path));
   absl::StatusOr<Message> read = decode(*file);
-  if (read.ok()) message = *std::move(read);
+  if (read.ok()) {
+    message = *std::move(read);
+    return absl::OkStatus();
+  }
   if (!IsDamage(read.status())) return WithContext(read.status(), path.string());
   Log(LogLevel::kWarning, "file damaged",
       {{"path", path.native()}, {"error", read.status().message()}});
@@ -226,10 +230,10 @@ void Shelf::Prune() {
   int autosaves = 0;
   int bests = 0;
   const std::vector<ShelvedCheckpoint> all = checkpoints();
-  for (auto checkpoint = all.rbegin(); checkpoint != all.rend(); ++checkpoint) {
-    if ((checkpoint->is_autosave() && ++autosaves > kAutosavesKept) ||
-        (checkpoint->id == kBestId && ++bests > 1)) {
-      Discard(*checkpoint).IgnoreError();
+  for (const ShelvedCheckpoint& checkpoint : std::views::reverse(all)) {
+    if ((checkpoint.is_autosave() && ++autosaves > kAutosavesKept) ||
+        (checkpoint.id == kBestId && ++bests > 1)) {
+      Discard(checkpoint).IgnoreError();
     }
   }
 }
