@@ -110,6 +110,7 @@ StateSample TrainedSeat::SampleAmongCentres(Random& random, int count) const {
   StateSample sample(spec());
   const std::vector<Unit> units = policy_->Units();
   std::vector<double> totals;
+  totals.reserve(units.size());
   for (const Unit& unit : units)
     totals.push_back((totals.empty() ? 0 : totals.back()) + unit.usage);
   const auto draw = [&]() -> const std::vector<float>& {

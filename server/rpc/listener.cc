@@ -9,6 +9,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <thread>
+#include <utility>
+
 namespace quarry {
 namespace {
 
@@ -130,7 +133,7 @@ void KeepAwake(Scheduler& scheduler, const std::weak_ptr<grpc::GenericStub>& sel
     if (!stub) return;
     const auto call = std::make_shared<Call>();
     stub->UnaryCall(&call->context, kHealthCheckPath, {}, &call->request, &call->response,
-                    [call](const grpc::Status&) {});
+                    [call, stub](const grpc::Status&) {});
     KeepAwake(scheduler, self);
   });
 }
@@ -161,8 +164,10 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(Host& host,
   if (!listener->server_) return occupied;
   listener->SetHealth(true, true);
   const auto self = std::make_shared<grpc::GenericStub>(listener->server_->InProcessChannel({}));
-  KeepAwake(*host.hosting.scheduler, self);
   listener->own_client_ = self;
+  const std::shared_ptr<grpc::GenericStub> lent(self.get(), [](grpc::GenericStub*) {});
+  listener->lent_client_ = lent;
+  KeepAwake(*host.hosting.scheduler, lent);
   return listener;
 }
 
@@ -175,6 +180,11 @@ void Listener::SetHealth(bool serving, bool storing) {
 
 void Listener::BeginStop() { server_->GetHealthCheckService()->Shutdown(); }
 
-void Listener::Stop() { server_->Shutdown(std::chrono::system_clock::now() + kGraceAtStop); }
+void Listener::Stop() {
+  // A call from within the process to a server that is shutting down crashes gRPC.
+  const std::weak_ptr<void> lent = std::exchange(lent_client_, nullptr);
+  while (!lent.expired()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  server_->Shutdown(std::chrono::system_clock::now() + kGraceAtStop);
+}
 
 }  // namespace quarry

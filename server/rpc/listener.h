@@ -47,6 +47,8 @@ class Listener {
   std::unique_ptr<grpc::Server> server_;
   // Keeps the server's threads awake for as long as it lives.
   std::shared_ptr<void> own_client_;
+  // The same client, as held by the calls that use it.
+  std::shared_ptr<void> lent_client_;
 };
 
 }  // namespace quarry

@@ -153,6 +153,7 @@ absl::Status AssignPlayers(const EnvironmentDescriptor* environment, Blueprint& 
   v1::SessionConfig& config = blueprint.config;
   const EnvironmentSpec& spec = blueprint.spec;
   std::vector<std::string> seat_names;
+  seat_names.reserve(spec.seats.size());
   for (const SeatSpec& seat : spec.seats) seat_names.push_back(seat.name);
   for (const auto& [name, player] : config.seats()) {
     if (std::ranges::count(seat_names, name) == 0) return UnknownName("seat", name, seat_names);

@@ -223,7 +223,7 @@ void Session::AbandonEpisode(int copy) {
   SetLive(copy, true);
 }
 
-void Session::Archive(StateArchive archive) {
+void Session::Archive(const StateArchive& archive) {
   StateArchive own = archive.Part("session");
   own.Value("step_number", step_number_);
   own.Value("steps", steps_);

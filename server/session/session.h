@@ -107,7 +107,7 @@ class Session {
   bool awaits_outcome() const { return awaits_outcome_; }
 
   // Between steps only. With the client's environment, a loaded session awaits Begin.
-  void Archive(StateArchive archive);
+  void Archive(const StateArchive& archive);
   // Loads only a learner, from a session that had as many copies.
   absl::Status LoadLearner(int seat, const State& state, absl::string_view stored_seat);
 

@@ -211,9 +211,9 @@ v1::Progress Training::progress() const {
   return progress;
 }
 
-void Training::Archive(StateArchive archive) {
+void Training::Archive(const StateArchive& archive) {
+  session_->Archive(archive);
   StateArchive own = archive.Part("training");
-  session_->Archive(std::move(archive));
   own.Value("next_point", next_point_);
   own.Value("check_due", check_due_);
 }

@@ -74,7 +74,7 @@ class Training {
   absl::Status AdvanceCheck();
   // Works out from the curve when the task was solved and the best score. Returns the best point.
   const v1::CurvePoint* ReviewCurve();
-  void Archive(StateArchive archive);
+  void Archive(const StateArchive& archive);
 
   std::unique_ptr<Session> session_;
   v1::Target target_;

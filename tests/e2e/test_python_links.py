@@ -1,6 +1,7 @@
 """What a Python client sees when its link is cut, or its server crashes."""
 
 import hashlib
+import os
 import signal
 import subprocess
 import sys
@@ -145,6 +146,7 @@ def test_a_step_interrupted_by_the_user_leaves_the_environment_usable(server, q)
     env = q.make("MountainCar-v0")
     start, _ = env.reset(seed=0)
     server.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, server.process.pid, os.WSTOPPED)
     previous = signal.signal(signal.SIGALRM, interrupt)
     try:
         signal.setitimer(signal.ITIMER_REAL, 0.1)

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import random
+import re
 import statistics
 import threading
 import time
@@ -174,7 +175,10 @@ def test_many_sessions_run_on_while_clients_come_and_go(start_server, count, sec
 
     wait_until(all_saved_since_halfway, seconds=2 * autosave + 30)
     wait_until(lambda: s.sessions(server.rpc).keys() == set(names))
-    assert all(reading.keys() == series for reading in readings)
+    for reading in readings:
+        assert reading.keys() >= series
+        owners = {re.search(r'session="(.*?)"', extra)[1] for extra in reading.keys() - series}
+        assert len(owners) <= 32  # The default of --metrics-sessions.
     assert readings[-1]["quarry_save_failures_total"] == 0
     before = s.sessions(server.rpc)
     start = time.monotonic()

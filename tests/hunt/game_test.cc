@@ -210,7 +210,7 @@ TEST(HuntProperties, NoSeatIsFavouredInAClaim) {
     ++wins.at(std::ranges::find(after, Cell{5, 5}) - after.begin());
   }
   // Four standard deviations.
-  for (const int count : wins) EXPECT_NEAR(count, kTrials / 5, 110);
+  for (const int count : wins) EXPECT_NEAR(count, kTrials / 5.0, 110);
 }
 
 TEST(HuntProperties, NoSeatIsFavouredAtTheStart) {
@@ -223,7 +223,7 @@ TEST(HuntProperties, NoSeatIsFavouredAtTheStart) {
     for (int seat = 0; seat < 5; ++seat) ++visits[seat][3 * cells[seat].y + cells[seat].x];
   }
   for (const auto& of_seat : visits) {
-    for (const int count : of_seat) EXPECT_NEAR(count, kTrials / 9, 85);
+    for (const int count : of_seat) EXPECT_NEAR(count, kTrials / 9.0, 85);
   }
 }
 

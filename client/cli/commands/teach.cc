@@ -32,7 +32,7 @@ class Teach : public Command {
     for (ProgressBar bar("transitions", total); const v1::Transitions& lesson : *lessons) {
       if (taught > 0) bar.Show(taught);
       *request.mutable_transitions() = lesson;
-      const absl::Status status = server.Teach(request).status();
+      absl::Status status = server.Teach(request).status();
       if (!status.ok() && taught == 0) return status;
       QUARRY_RETURN_IF_ERROR(WithContext(status, absl::StrCat("after ", taught, " transitions")));
       taught += lesson.count();

@@ -122,6 +122,7 @@ class Watch : public Command {
     QUARRY_ASSIGN_OR_RETURN(const v1::Session session, server.GetSession(name_));
     EnvironmentSpec spec = FromProto(session.spec());
     std::vector<std::string> seats;
+    seats.reserve(spec.seats.size());
     for (const SeatSpec& seat : spec.seats) seats.push_back(seat.name);
     std::erase_if(spec.seats,
                   [&](const SeatSpec& seat) { return !seat_.empty() && seat.name != seat_; });

@@ -88,7 +88,7 @@ bool HoldsStudy(const Path& folder, const v1::Study& study) {
 
 absl::StatusOr<StudyResults> ReadResults(const Path& folder) {
   QUARRY_ASSIGN_OR_RETURN(v1::Study study, ReadStudy(folder));
-  QUARRY_ASSIGN_OR_RETURN(StudyPlan plan, StudyPlan::Create(std::move(study)));
+  QUARRY_ASSIGN_OR_RETURN(StudyPlan plan, StudyPlan::Create(study));
   return StudyResults::Create(std::move(plan), ReadRuns(folder));
 }
 

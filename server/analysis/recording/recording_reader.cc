@@ -87,6 +87,7 @@ class Packer {
       }
       if (rows_.empty()) {
         std::vector<std::string> some;
+        some.reserve(seats.size());
         for (const auto& [name, rows] : seats) some.push_back(name);
         some.resize(std::min<size_t>(some.size(), 50));
         return UnknownName("recorded seat", seat, some);

@@ -105,7 +105,7 @@ absl::Status CheckStudyShape(const v1::Study& study) {
 
 }  // namespace
 
-absl::StatusOr<StudyPlan> StudyPlan::Create(v1::Study study, const SizeLimits& limits) {
+absl::StatusOr<StudyPlan> StudyPlan::Create(const v1::Study& study, const SizeLimits& limits) {
   QUARRY_RETURN_IF_ERROR(CheckStudyShape(study));
   StudyPlan plan;
   plan.limits_ = limits;

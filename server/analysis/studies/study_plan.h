@@ -20,7 +20,7 @@ class StudyPlan {
     EnvironmentSpec spec;
   };
 
-  static absl::StatusOr<StudyPlan> Create(v1::Study study, const SizeLimits& limits = {});
+  static absl::StatusOr<StudyPlan> Create(const v1::Study& study, const SizeLimits& limits = {});
 
   const v1::Study& study() const { return study_; }
   const std::vector<Arm>& arms() const { return arms_; }

@@ -74,6 +74,7 @@ absl::StatusOr<std::shared_ptr<KeptSession>> SessionManager::FindKept(
   }
   const Page<std::shared_ptr<KeptSession>> page = List(caller, "", kSessionsNamedInErrors);
   std::vector<std::string> names;
+  names.reserve(page.items.size());
   for (const auto& kept : page.items) names.push_back(kept->name());
   return absl::NotFoundError(absl::StrCat(UnknownName("session", name, names).message(),
                                           page.next_token.empty() ? "" : " and more"));

@@ -25,6 +25,7 @@ Yardsticks Measure(const catalog::Catalog& cars, const fuzzy::Goal& goal) {
     double mean = 0, stopping = 0;
     for (int row = 0; row < cars.rows(); ++row) {
       std::vector<float> observation;
+      observation.reserve(cars.values.size());
       for (const std::vector<float>& column : cars.values) observation.push_back(column[row]);
       observation.insert(observation.end(), {kCars, 1.0F * queries, 0.1F * queries, 0});
       const double degree = goal.Degree(observation, {});

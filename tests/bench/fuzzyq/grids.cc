@@ -21,7 +21,7 @@ void ScoreStarts(const Session& trained, GridResult& result) {
   for (int cell = 0; cell < 64; ++cell) {
     v1::Reset reset;
     (*reset.mutable_options())["x"] = cell % 8;
-    (*reset.mutable_options())["y"] = cell / 8;
+    (*reset.mutable_options())["y"] = std::floor(cell / 8.0);
     if (!session.Reset(reset).ok()) continue;
     const float least = session.frame().info[0].back();
     int steps = 0;

@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <iostream>
 
 #include <algorithm>
 #include <ctime>
@@ -66,7 +67,7 @@ void TimeCatalog(int rows) {
 }  // namespace
 }  // namespace quarry
 
-int main() {
+int main() try {
   quarry::TimeGoal("position is very high", 1);
   quarry::TimeGoal("position is near 1", 1);
   quarry::TimeGoal("angle is near zero and position is near 1", 2);
@@ -75,4 +76,7 @@ int main() {
       "with 0.5 and angular_velocity is extremely medium",
       4);
   for (const int rows : {25'000, 100'000, 400'000}) quarry::TimeCatalog(rows);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <iostream>
 #include <optional>
 
 #include "goals/trial.h"
@@ -132,7 +133,7 @@ void RunTank(int first_seed, int seeds) {
 }  // namespace
 }  // namespace quarry::trial
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace quarry::trial;
   const std::string only = argc > 1 ? argv[1] : "";
   const int seeds = argc > 2 ? std::stoi(argv[2]) : 20;
@@ -140,4 +141,7 @@ int main(int argc, char** argv) {
   if (only.empty() || only == "set-points") RunTasks(SetPoints(), first_seed, seeds);
   if (only.empty() || only == "others") RunTasks(Others(), first_seed, seeds);
   if (only.empty() || only == "tank") RunTank(first_seed, seeds);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
 }

@@ -43,6 +43,7 @@ void Run(std::vector<std::string> chosen) {
     }
   }
   std::vector<std::string> names;
+  names.reserve(sections.size());
   for (const auto& [name, section] : sections) names.push_back(name);
   for (const std::string& name : chosen) {
     if (!sections.contains(name)) Check(UnknownName("section", name, names));
