@@ -16,6 +16,11 @@ function(quarry_folder_sources result pattern)
     if(dispatches)
       set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     endif()
+    if(dispatches AND QUARRY_SANITIZE)
+      # Otherwise its vectors live on the stack, where every use of one is checked.
+      set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS
+                                  "-O2;-fno-sanitize-address-use-after-scope")
+    endif()
   endforeach()
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()

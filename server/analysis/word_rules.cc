@@ -199,6 +199,10 @@ absl::StatusOr<std::string> ApplyRules(const EnvironmentSpec& spec, int action_l
   QUARRY_ASSIGN_OR_RETURN(const ActionMenu menu, ActionMenu::Create(seat.action, action_levels));
   QUARRY_ASSIGN_OR_RETURN(const auto list, fuzzy::RuleList::Compile(text, spec, 0, menu));
   QUARRY_ASSIGN_OR_RETURN(const Table<float> rows, ReadObservations(seat, observations));
+  if (rows.copies() > kMaxCopies) {
+    return InvalidArgument("there are ", rows.copies(), " observations; give at most ", kMaxCopies,
+                           " at a time");
+  }
   Table<uint8_t> allowed(rows.copies(), seat.mask_width());
   QUARRY_RETURN_IF_ERROR(UnpackMasks(masks, allowed));
   std::string actions;

@@ -24,7 +24,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr char kMetricsFlag[] = "--metrics-listen";
 constexpr char kPageFlag[] = "--web-listen";
-constexpr int kWorkThreads = 3;
+constexpr int kWorkThreads = 4;
 constexpr int kMostMemoryArenas = 4;
 constexpr std::chrono::seconds kTick{1};
 // The server is unhealthy if no scheduler thread has been free for this long.
@@ -77,7 +77,8 @@ class Daemon {
         work_(kWorkThreads),
         keyring_(settings.data_folder) {
     hosting_.scheduler = &scheduler_;
-    hosting_.limits.memory_bytes = settings.session_memory_bytes;
+    hosting_.limits.memory_bytes =
+        std::min<size_t>(settings.session_memory_bytes, settings.quotas.server.memory_bytes);
     hosting_.lease = FromSeconds(settings.lease_seconds);
     hosting_.stall_limit = FromSeconds(settings.stall_seconds);
   }

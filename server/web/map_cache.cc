@@ -55,7 +55,7 @@ MapCache::Edition MapCache::Get(const std::shared_ptr<LiveSession>& session,
   if (!making_ && IsDue(*entry, *session)) {
     making_ = true;
     entry->version = session->version();
-    work_.Post("the live page",
+    work_.Post("live page",
                [self = shared_from_this(), session, entry] { self->Make(*session, *entry); });
   }
   return entry->edition;

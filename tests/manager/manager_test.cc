@@ -370,6 +370,15 @@ TEST(Manager, PagesOfCheckpointsJoinUp) {
   }
 }
 
+TEST(WorkQueue, StalledClientsLeaveAThreadForSaving) {
+  std::latch released(1);
+  WorkQueue work(4);
+  for (const char* client : {"a", "b", "c", "d"}) work.Post(client, [&] { released.wait(); });
+  work.Post("the autosaves", [&] { released.count_down(); });
+  work.Drain();
+  EXPECT_EQ(work.Waiting("d"), 0);
+}
+
 TEST(WorkQueue, AStalledLaneLeavesThreadsForTheOthers) {
   std::latch released(1);
   WorkQueue work(4);

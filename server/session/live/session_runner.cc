@@ -260,6 +260,12 @@ void SessionRunner::Fail(const absl::Status& error) {
 }
 
 void SessionRunner::Close(const absl::Status& reason) {
+  // A server that is stopping saves next, and the client would teach half a lesson twice.
+  if (absl::IsUnavailable(reason) && !lessons_.empty()) {
+    while (!lessons_.front().lesson.done()) lessons_.front().lesson.Step();
+    FinishLesson(absl::OkStatus());
+    ++version_;
+  }
   closed_.Update(reason.ok() ? absl::CancelledError("the session was closed") : reason);
   closed_flag_ = true;
   DismissClients();

@@ -211,17 +211,18 @@ bool SessionManager::Stop() {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
-  // Creations in progress end first, so that their sessions are among those saved.
-  work_.Drain();
   std::atomic<bool> all_saved = true;
-  bool other_lane = false;
-  for (const auto& kept : AllSessions()) {
-    other_lane = !other_lane;
-    work_.Post(other_lane ? kStopLane : kAutosaveLane, [kept, &all_saved] {
-      if (!kept->Retire().ok()) all_saved = false;
-    });
+  std::set<std::shared_ptr<KeptSession>> retired;
+  // The first round does not wait for slow calls. The second saves what those have created.
+  for (int round = 0; round < 2; ++round) {
+    for (const auto& kept : AllSessions()) {
+      if (!retired.insert(kept).second) continue;
+      work_.Post(retired.size() % 2 == 0 ? kStopLane : kAutosaveLane, [kept, &all_saved] {
+        if (!kept->Retire().ok()) all_saved = false;
+      });
+    }
+    work_.Drain();
   }
-  work_.Drain();
   return all_saved;
 }
 

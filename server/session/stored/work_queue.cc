@@ -3,9 +3,14 @@
 #include <algorithm>
 
 namespace quarry {
+namespace {
 
-WorkQueue::WorkQueue(int threads)
-    : most_threads_(threads), threads_per_lane_(std::max(threads - 1, 1)) {}
+// The server's own lanes, such as "the autosaves". No user or peer has a name like that.
+bool IsOwnLane(const std::string& name) { return name.starts_with("the "); }
+
+}  // namespace
+
+WorkQueue::WorkQueue(int threads) : most_threads_(threads), threads_per_lane_((threads + 1) / 2) {}
 
 WorkQueue::~WorkQueue() {
   Drain();
@@ -38,8 +43,12 @@ void WorkQueue::Drain() {
 void WorkQueue::Work() {
   std::unique_lock lock(mutex_);
   while (!stopped_) {
-    const auto lane = std::ranges::find_if(lanes_, [this](const Lane& candidate) {
-      return !candidate.tasks.empty() && candidate.running < threads_per_lane_;
+    // Clients never get the last thread, so that their slow calls cannot hold saving up.
+    int left_for_clients = std::max(most_threads_ - 1, 1);
+    for (const Lane& busy : lanes_) left_for_clients -= IsOwnLane(busy.name) ? 0 : busy.running;
+    const auto lane = std::ranges::find_if(lanes_, [&](const Lane& candidate) {
+      return !candidate.tasks.empty() && candidate.running < threads_per_lane_ &&
+             (left_for_clients > 0 || IsOwnLane(candidate.name));
     });
     if (lane == lanes_.end()) {
       wake_.wait(lock);
