@@ -96,6 +96,8 @@ def test_the_image_trains_stops_and_resumes_from_its_volume(buildah, repository,
 
     def in_new_container(*command):
         container = run(*buildah, "from", "--pull-never", "localhost/quarry")
+        # Otherwise buildah may mount an empty volume of its own in place of the one it is given.
+        run(*buildah, "config", *(f"--volume={path}-" for path in config["Volumes"]), container)
         return [*buildah, "run", *options, container, "--", *command]
 
     client = tmp_path / "client.json"

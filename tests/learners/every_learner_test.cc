@@ -285,8 +285,9 @@ TEST_P(EveryLearner, LearnsTheCorridorFromTaughtStepsAlone) {
     learner.Plan();
     learner.Abandon(0);
   }
-  // The steps are of random play, whose values a learner that fits returns partly keeps.
-  ExpectBestCorridorPlay(*learner.Freeze(), 0.1F);
+  // fuzzy-qmap weighs poor steps down and takes no maximum, so it partly keeps random play's
+  // values.
+  ExpectBestCorridorPlay(*learner.Freeze(), GetParam() == "fuzzy-qmap" ? 0.15F : 0.1F);
 }
 
 INSTANTIATE_TEST_SUITE_P(, EveryLearner, testing::ValuesIn(Learners::Names()), NameForTest);
