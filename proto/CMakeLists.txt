@@ -25,3 +25,8 @@ if(QUARRY_NETWORK AND services)
                     PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
   target_link_libraries(quarry_stubs PUBLIC quarry::proto gRPC::grpc++)
 endif()
+
+if(QUARRY_SANITIZE STREQUAL "thread")
+  # Seeing that macro, Protobuf's headers lay maps out differently from the system's library.
+  target_compile_options(quarry_proto PUBLIC -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1 -O0)
+endif()
