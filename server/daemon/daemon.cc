@@ -77,8 +77,7 @@ class Daemon {
         work_(kWorkThreads),
         keyring_(settings.data_folder) {
     hosting_.scheduler = &scheduler_;
-    hosting_.limits.memory_bytes =
-        std::min<size_t>(settings.session_memory_bytes, settings.quotas.server.memory_bytes);
+    hosting_.limits.memory_bytes = settings.session_memory_bytes;
     hosting_.lease = FromSeconds(settings.lease_seconds);
     hosting_.stall_limit = FromSeconds(settings.stall_seconds);
   }

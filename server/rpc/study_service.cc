@@ -8,9 +8,15 @@
 namespace quarry::study_rpc {
 namespace {
 
+// No run may be larger than the whole server.
+SizeLimits LimitsOf(const Host& host) {
+  return {std::min<size_t>(host.hosting.limits.memory_bytes,
+                           host.sessions.quotas().server.memory_bytes)};
+}
+
 absl::StatusOr<v1::SummarizeStudyResponse> Summarize(Host& host,
                                                      const v1::SummarizeStudyRequest& request) {
-  QUARRY_ASSIGN_OR_RETURN(StudyPlan plan, StudyPlan::Create(request.study(), host.hosting.limits));
+  QUARRY_ASSIGN_OR_RETURN(StudyPlan plan, StudyPlan::Create(request.study(), LimitsOf(host)));
   QUARRY_ASSIGN_OR_RETURN(
       const StudyResults results,
       StudyResults::Create(std::move(plan), {request.runs().begin(), request.runs().end()}));
@@ -27,7 +33,7 @@ absl::StatusOr<v1::PlotCheckpointResponse> Plot(Host& host, const Caller& caller
                                                 const v1::PlotCheckpointRequest& request) {
   QUARRY_ASSIGN_OR_RETURN(const auto snapshot, host.sessions.Load(caller, request.checkpoint()));
   QUARRY_ASSIGN_OR_RETURN(const std::vector<v1::Plot> plots,
-                          PlotCheckpoint(*snapshot, request.options(), host.hosting.limits,
+                          PlotCheckpoint(*snapshot, request.options(), LimitsOf(host),
                                          [&] { return context.IsCancelled(); }));
   v1::PlotCheckpointResponse response;
   response.mutable_plots()->Assign(plots.begin(), plots.end());
