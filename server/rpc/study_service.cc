@@ -8,7 +8,7 @@
 namespace quarry::study_rpc {
 namespace {
 
-// No run may be larger than the whole server.
+// No study may be larger than the whole server.
 SizeLimits LimitsOf(const Host& host) {
   return {std::min<size_t>(host.hosting.limits.memory_bytes,
                            host.sessions.quotas().server.memory_bytes)};
@@ -47,10 +47,12 @@ class StudyService : public v1::StudyService::CallbackService {
 
   grpc::ServerWriteReactor<v1::RunStudyResponse>* RunStudy(
       Context* context, const v1::RunStudyRequest* request) override {
-    return new FeedWriter<v1::RunStudyResponse>(host_, context, [&](const Caller&) {
-      return absl::StatusOr<std::shared_ptr<Feed<v1::RunStudyResponse>>>(StartStudy(
-          request->study(), {request->done().begin(), request->done().end()}, host_.hosting));
-    });
+    return new FeedWriter<v1::RunStudyResponse>(
+        host_, context,
+        [&](const Caller&) -> absl::StatusOr<std::shared_ptr<Feed<v1::RunStudyResponse>>> {
+          return StartStudy(request->study(), {request->done().begin(), request->done().end()},
+                            *host_.hosting.scheduler, LimitsOf(host_));
+        });
   }
 
   UnaryReactor* SummarizeStudy(Context* context, const v1::SummarizeStudyRequest* request,

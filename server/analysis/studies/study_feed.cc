@@ -19,7 +19,8 @@ class StudyFeed : public Feed<v1::RunStudyResponse>,
  public:
   using Message = std::shared_ptr<const v1::RunStudyResponse>;
 
-  explicit StudyFeed(Hosting& hosting) : scheduler_(*hosting.scheduler), limits_(hosting.limits) {}
+  StudyFeed(Scheduler& scheduler, const SizeLimits& limits)
+      : scheduler_(scheduler), limits_(limits) {}
 
   void Start(v1::Study study, std::vector<int> done) {
     if (++studies_running > kMaxStudiesAtOnce) {
@@ -130,8 +131,9 @@ class StudyFeed : public Feed<v1::RunStudyResponse>,
 }  // namespace
 
 std::shared_ptr<Feed<v1::RunStudyResponse>> StartStudy(v1::Study study, std::vector<int> done,
-                                                       Hosting& hosting) {
-  auto feed = std::make_shared<StudyFeed>(hosting);
+                                                       Scheduler& scheduler,
+                                                       const SizeLimits& limits) {
+  auto feed = std::make_shared<StudyFeed>(scheduler, limits);
   feed->Start(std::move(study), std::move(done));
   return feed;
 }
