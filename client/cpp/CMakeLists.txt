@@ -1,2 +1,2 @@
-quarry_library(client COLD LINKS quarry::core quarry::stubs quarry::text)
+quarry_library(client LINKS quarry::core quarry::stubs quarry::text)
 target_include_directories(quarry_client PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

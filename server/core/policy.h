@@ -33,6 +33,14 @@ class Policy {
   // draw from `random`.
   virtual void Act(const Situation& situation, Random& random, std::span<float> action) const = 0;
 
+  // Act, for each copy in the range that is live.
+  virtual void ActInBatch(CopyRange copies, const Column<uint8_t>& live, const SeatFrame& seen,
+                          std::span<Random> random, Table<float>& actions) const {
+    for (int copy = copies.begin; copy < copies.end; ++copy) {
+      if (live[copy]) Act(seen[copy], random[copy], actions[copy]);
+    }
+  }
+
   // The actions that Values scores, or null for a policy with no values.
   virtual const ActionMenu* menu() const { return nullptr; }
 

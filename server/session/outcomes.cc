@@ -1,6 +1,8 @@
 #include "session/outcomes.h"
 
 #include <algorithm>
+#include <numeric>
+#include <vector>
 
 #include "session/packed.h"
 
@@ -33,11 +35,13 @@ void PackOutcome(const Session& session, int seat, v1::Outcome& outcome) {
   }
 }
 
-size_t AppendTransitions(const Session& session, v1::Transitions& transitions) {
+size_t AppendTransitions(const Session& session, v1::Transitions& transitions, int expected_rows) {
   const StepRecord& record = session.record();
   for (int seat = transitions.seats_size(); seat < session.seat_count(); ++seat) {
     transitions.add_seats()->set_seat(session.spec().seats[seat].name);
   }
+  thread_local std::vector<int64_t> step_numbers;
+  thread_local std::vector<int32_t> copies;
   size_t bytes = 0;
   const std::span<const uint8_t> live = record.live.all();
   // One run of live copies at a time, which is usually all of them.
@@ -46,19 +50,20 @@ size_t AppendTransitions(const Session& session, v1::Transitions& transitions) {
     end = std::find(begin, live.end(), 0);
     const int first = begin - live.begin();
     const int count = end - begin;
-    const auto append = [&](const auto& rows, std::string* packed) {
-      const auto run =
-          rows.all().subspan(size_t{1} * first * rows.width(), size_t{1} * count * rows.width());
-      if (run.empty()) return;
+    const auto append_run = [&](const auto run, std::string* packed) {
+      if (packed->empty()) packed->reserve(run.size_bytes() / count * expected_rows);
       AppendBytes(run, *packed);
       bytes += run.size_bytes();
     };
-    const int64_t step_number = session.step_number() - 1;
-    for (int32_t copy = first; copy < first + count; ++copy) {
-      AppendBytes(std::span(&step_number, 1), *transitions.mutable_step_numbers());
-      AppendBytes(std::span(&copy, 1), *transitions.mutable_copies());
-      bytes += sizeof step_number + sizeof copy;
-    }
+    const auto append = [&](const auto& rows, std::string* packed) {
+      const size_t width = rows.width();
+      if (width > 0) append_run(rows.all().subspan(first * width, count * width), packed);
+    };
+    step_numbers.assign(count, session.step_number() - 1);
+    copies.resize(count);
+    std::iota(copies.begin(), copies.end(), first);
+    append_run(std::span(step_numbers), transitions.mutable_step_numbers());
+    append_run(std::span(copies), transitions.mutable_copies());
     transitions.set_count(transitions.count() + count);
     append(record.terminated, transitions.mutable_terminated());
     append(record.truncated, transitions.mutable_truncated());

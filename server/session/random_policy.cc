@@ -18,13 +18,37 @@ class RandomPolicy final : public Policy {
         action[i] = dimension.low + point % dimension.count();
         point /= dimension.count();
       } else {
-        action[i] = dimension.whole ? dimension.low + random.Below(dimension.count())
-                                    : random.Uniform(dimension.low, dimension.high);
+        action[i] = Range(dimension).Draw(random);
+      }
+    }
+  }
+
+  void ActInBatch(CopyRange copies, const Column<uint8_t>& live, const SeatFrame& seen,
+                  std::span<Random> random, Table<float>& actions) const override {
+    if (seen.mask.width() > 0) return Policy::ActInBatch(copies, live, seen, random, actions);
+    for (size_t i = actions_.size(); i-- > 0;) {
+      const Range range(actions_[i]);
+      for (int copy = copies.begin; copy < copies.end; ++copy) {
+        if (live[copy]) actions[copy][i] = range.Draw(random[copy]);
       }
     }
   }
 
  private:
+  struct Range {
+    explicit Range(const Dimension& dimension)
+        : low(dimension.low), high(dimension.high), count(dimension.whole ? dimension.count() : 0) {}
+
+    float Draw(Random& random) const {
+      return count > 0 ? low + random.Below(count) : random.Uniform(low, high);
+    }
+
+    float low;
+    float high;
+    // 0 for real numbers.
+    int64_t count;
+  };
+
   Space actions_;
 };
 

@@ -3,33 +3,10 @@
 #include "session/session.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
+
+#include "session/flag_scan.h"
 
 namespace quarry {
-namespace {
-
-// Lists the copies for which `flags`, given the first of eight copies, has a byte set.
-template <typename Flags>
-void ListCopies(int copies, Flags flags, std::vector<int>& list) {
-  list.clear();
-  for (int first = 0; first < copies; first += 8) {
-    for (uint64_t bits = flags(first); bits != 0; bits &= bits - 1) {
-      const int copy = first + std::countr_zero(bits) / 8;
-      if (copy < copies) list.push_back(copy);
-    }
-  }
-}
-
-uint64_t EightFlags(const Column<uint8_t>& flags, int first) {
-  uint64_t bits;
-  std::memcpy(&bits, flags.data() + first, sizeof bits);
-  return bits;
-}
-
-constexpr uint64_t kAllEightSet = 0x0101010101010101;
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(const v1::SessionConfig& config,
                                                          const SizeLimits& limits) {
@@ -43,6 +20,7 @@ Session::Session(SessionParts parts)
   for (SeatParts& seat : parts.seats) {
     if (seat.goal && spec().seats[seats_.size()].default_player.empty())
       scored_goal = seat.goal.get();
+    has_any_goal_ |= seat.goal != nullptr;
     seats_.push_back({std::move(seat)});
   }
   tally_ = EpisodeTally(spec(), scored_goal);
@@ -59,6 +37,7 @@ void Session::Allocate(int copies) {
   record_ = StepRecord(spec(), copies);
   live_ = Column<uint8_t>(copies);
   live_.Fill(1);
+  record_.live.Fill(1);
   live_copies_ = copies;
   idle_.clear();
   ended_.clear();
@@ -136,31 +115,43 @@ void Session::ApplyDefaultActions(int seat) {
   }
 }
 
-void Session::ChooseActions() {
-  const int count = copies();
-  if (live_copies_ < count || !idle_.empty()) {
-    ListCopies(
-        count, [this](int first) { return EightFlags(live_, first) ^ kAllEightSet; }, idle_);
-  }
+void Session::NoteLiveCopies() {
+  if (live_copies_ == copies() && idle_.empty()) return;
+  constexpr uint64_t kAllEightSet = 0x0101010101010101;
+  idle_.clear();
+  ForFlaggedCopies(
+      all_copies(), [this](int first) { return EightFlags(live_, first) ^ kAllEightSet; },
+      [this](int copy) { idle_.push_back(copy); });
   std::ranges::copy(live_.all(), record_.live.data());
+}
+
+std::span<const int> Session::IdleIn(CopyRange range) const {
+  return {std::ranges::lower_bound(idle_, range.begin), std::ranges::lower_bound(idle_, range.end)};
+}
+
+void Session::LetLearnersChoose(const Frame& frame) {
   for (int index = 0; index < seat_count(); ++index) {
-    if (is_remote(index)) continue;
     Seat& seat = seats_[index];
-    const SeatFrame& seen = frame_.seats[index];
+    if (!seat.learner) continue;
     Table<float>& actions = record_.seats[index].action;
-    for (int copy = 0; copy < count; ++copy) {
+    for (int copy = 0, count = copies(); copy < count; ++copy) {
       if (!live_[copy]) continue;
-      if (seat.learner) {
-        seat.learner->Act(copy, seen[copy], seat.random[copy], actions[copy]);
-      } else {
-        seat.policy->Act(seen[copy], seat.random[copy], actions[copy]);
-      }
+      seat.learner->Act(copy, frame.seats[index][copy], seat.random[copy], actions[copy]);
     }
   }
 }
 
-void Session::IgnoreIdleCopies() {
-  for (const int copy : idle_) {
+void Session::LetPoliciesChoose(const Frame& frame, CopyRange range) {
+  for (int index = 0; index < seat_count(); ++index) {
+    Seat& seat = seats_[index];
+    if (seat.learner || !seat.policy) continue;
+    seat.policy->ActInBatch(range, live_, frame.seats[index], seat.random,
+                            record_.seats[index].action);
+  }
+}
+
+void Session::IgnoreIdleCopies(CopyRange range) {
+  for (const int copy : IdleIn(range)) {
     record_.terminated[copy] = record_.truncated[copy] = 0;
     for (SeatStep& step : record_.seats) {
       step.native_reward[copy] = step.reward[copy] = step.degree[copy] = 0;
@@ -171,28 +162,31 @@ void Session::IgnoreIdleCopies() {
 
 absl::Status Session::ApplyGoals() {
   for (int seat = 0; seat < seat_count(); ++seat) {
-    SeatStep& step = record_.seats[seat];
-    if (!has_goal(seat)) {
-      std::ranges::copy(step.native_reward.all(), step.reward.data());
-    } else if (absl::Status status = seats_[seat].goal->Apply(seat, record_); !status.ok()) {
+    if (!has_goal(seat)) continue;
+    if (absl::Status status = seats_[seat].goal->Apply(seat, record_); !status.ok()) {
       return WithContext(status, absl::StrCat("at step ", step_number_));
     }
   }
-  IgnoreIdleCopies();
+  IgnoreIdleCopies(all_copies());
   return absl::OkStatus();
+}
+
+void Session::CountRewards(CopyRange range) {
+  for (int seat = 0; seat < seat_count(); ++seat) {
+    if (has_goal(seat)) continue;
+    SeatStep& step = record_.seats[seat];
+    std::copy_n(&step.native_reward[range.begin], range.end - range.begin,
+                &step.reward[range.begin]);
+  }
+  tally_.Add(record_, range);
 }
 
 void Session::FinishStep() {
   const int count = copies();
   ++step_number_;
   steps_ += live_copies_;
-  tally_.Add(record_, {0, count});
-  ListCopies(
-      count,
-      [this](int first) {
-        return EightFlags(record_.terminated, first) | EightFlags(record_.truncated, first);
-      },
-      ended_);
+  ended_.clear();
+  ForEndedCopies(record_, all_copies(), [this](int copy) { ended_.push_back(copy); });
   for (const int copy : ended_) tally_.End(record_, copy);
 
   for (int seat = 0; seat < seat_count(); ++seat) {

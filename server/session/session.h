@@ -124,15 +124,21 @@ class Session {
   Random PlayerStream(int seat, uint64_t copy_seed) const;
   void SeedPlayer(int seat);
   void SeedCopy(int copy, uint64_t seed);
-  // Notes which copies play this step, and has the hosted players choose for them.
-  void ChooseActions();
+  CopyRange all_copies() const { return {0, copies()}; }
+  // Fixes which copies play this step.
+  void NoteLiveCopies();
+  std::span<const int> IdleIn(CopyRange range) const;
+  void LetLearnersChoose(const Frame& frame);
+  void LetPoliciesChoose(const Frame& frame, CopyRange range);
   void ApplyDefaultActions(int seat);
   absl::Status CheckCopy(int copy) const;
-  void StepEnvironment(CopyRange range);
-  void RestartEndedCopies();
+  // The part of a hosted step that threads can share: all but the learners and the goals.
+  void StepCopies(CopyRange range);
   absl::Status ReadOutcome(const v1::Outcome& outcome);
-  void IgnoreIdleCopies();
+  void IgnoreIdleCopies(CopyRange range);
   absl::Status ApplyGoals();
+  // After the goals. Pays the seats that have none, and adds to the episodes' scores.
+  void CountRewards(CopyRange range);
   // Counts and learns from the step in the record, and notes which copies play the next.
   void FinishStep();
   // Also forgets the score of the copy's episode so far.
@@ -156,6 +162,7 @@ class Session {
   EpisodeTally tally_;
   int64_t step_number_ = 0;
   int64_t steps_ = 0;
+  bool has_any_goal_ = false;
   bool begun_ = false;
   bool awaits_outcome_ = false;
 };

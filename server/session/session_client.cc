@@ -36,8 +36,10 @@ absl::Status Session::Begin(const v1::Begin& begin) {
 
 absl::Status Session::Decide() {
   if (!begun_) return FailedPrecondition("no episode has begun; send the first observations");
-  if (!awaits_outcome_) ChooseActions();
-  awaits_outcome_ = true;
+  if (std::exchange(awaits_outcome_, true)) return absl::OkStatus();
+  NoteLiveCopies();
+  LetLearnersChoose(frame_);
+  LetPoliciesChoose(frame_, all_copies());
   return absl::OkStatus();
 }
 
@@ -56,6 +58,7 @@ absl::Status Session::Conclude(const v1::Outcome& outcome) {
     exchange();
     return status;
   }
+  CountRewards(all_copies());
   FinishStep();
   awaits_outcome_ = false;
   return absl::OkStatus();
@@ -71,7 +74,7 @@ absl::Status Session::ReadOutcome(const v1::Outcome& outcome) {
   QUARRY_RETURN_IF_ERROR(UnpackFlags("terminated", outcome.terminated(), record_.terminated));
   QUARRY_RETURN_IF_ERROR(UnpackFlags("truncated", outcome.truncated(), record_.truncated));
   QUARRY_RETURN_IF_ERROR(UnpackVerdicts(outcome.verdicts(), step.verdict));
-  IgnoreIdleCopies();
+  IgnoreIdleCopies(all_copies());
   const bool has_applied = !outcome.applied_actions().empty();
   if (has_applied) {
     QUARRY_RETURN_IF_ERROR(UnpackActions("applied action", spec().seats[0].action,

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "session/flag_scan.h"
 #include "session/packed.h"
 #include "session/session.h"
 
@@ -11,6 +12,9 @@ namespace {
 
 // Keeps a start state, and whatever follows from it, finite.
 constexpr double kLargestStartOption = 1e6;
+
+// So many copies go through all of a step together, while their rows are in the nearest caches.
+constexpr int kCopiesInCache = 1024;
 
 const StartOptions kDefaultStart;
 
@@ -34,36 +38,43 @@ absl::Status Session::Step(const RangeRunner& run_ranges) {
     if (missed) ApplyDefaultActions(seat);
     record_.seats[seat].substituted.Fill(missed);
   }
-  ChooseActions();
+  NoteLiveCopies();
   std::swap(record_.before, frame_);
-  if (run_ranges && copies() > kCopyPadding) {
-    run_ranges(copies(), [this](CopyRange range) { StepEnvironment(range); });
-  } else {
-    StepEnvironment({0, copies()});
+  LetLearnersChoose(record_.before);
+  const auto step_range = [this](CopyRange range) {
+    for (int first = range.begin; first < range.end; first += kCopiesInCache) {
+      StepCopies({first, std::min(first + kCopiesInCache, range.end)});
+    }
+  };
+  run_ranges && copies() > kCopyPadding ? run_ranges(copies(), step_range)
+                                        : step_range(all_copies());
+  if (has_any_goal_) {
+    QUARRY_RETURN_IF_ERROR(ApplyGoals());
+    CountRewards(all_copies());
   }
-  IgnoreIdleCopies();
-  QUARRY_RETURN_IF_ERROR(ApplyGoals());
   FinishStep();
-  RestartEndedCopies();
   return absl::OkStatus();
 }
 
-void Session::StepEnvironment(CopyRange range) {
+void Session::StepCopies(CopyRange range) {
+  LetPoliciesChoose(record_.before, range);
+  const std::span<const int> idle = IdleIn(range);
+  for (const int copy : idle) __builtin_prefetch(&environment_random_[copy]);
   for (SeatStep& step : record_.seats) {
     std::fill(&step.verdict[range.begin], step.verdict.data() + range.end, Verdict::kUnknown);
   }
   environment_->Step(range, environment_random_, record_);
   tally_.Truncate(record_, range);
+  if (!idle.empty()) IgnoreIdleCopies(range);
+  if (!has_any_goal_) CountRewards(range);
   frame_.CopyRows(record_.after, range.begin, range.begin, range.end - range.begin);
-}
 
-void Session::RestartEndedCopies() {
   const auto restart = [this](int copy) {
     environment_->Reset(copy, environment_random_[copy], kDefaultStart, frame_);
   };
-  if (restarts_at_once()) std::ranges::for_each(ended_, restart);
-  for (const int copy : idle_) {
-    if (live_[copy]) {
+  if (restarts_at_once()) ForEndedCopies(record_, range, restart);
+  for (const int copy : idle) {
+    if (config().restart() == v1::RESTART_NEXT_STEP) {
       restart(copy);
     } else {
       frame_.CopyRows(record_.before, copy, copy);

@@ -79,10 +79,12 @@ void TransitionLog::Append() {
     written_ += kChunkOverheadBytes * session_.seat_count();
   }
   const Chunk& chunk = chunks_.back();
-  written_ += AppendTransitions(session_, *chunk.message->mutable_transitions());
+  v1::Transitions& transitions = *chunk.message->mutable_transitions();
+  written_ += AppendTransitions(session_, transitions, std::exchange(expected_rows_, 0));
   chunk.message->set_next_step_number(session_.step_number());
   last_is_open_ = written_ - chunk.offset < kChunkBytes;
   if (last_is_open_) return;
+  expected_rows_ = transitions.count();
   Trim();
   recording_ = WorthRecording();
 }

@@ -74,6 +74,8 @@ class TransitionLog {
   std::deque<Chunk> chunks_;
   // Whether the last chunk may still grow, which ends when a reader takes it.
   bool last_is_open_ = false;
+  // After a chunk that filled up, the next is likely to be as large.
+  int expected_rows_ = 0;
   size_t written_ = 0;
   // The offset of the slowest reader that the session waits for.
   std::optional<size_t> held_from_;

@@ -83,8 +83,9 @@ class Stream::Call {
     if (!ending_) {
       const bool writes = request != nullptr && writable_;
       bool read = false;
-      rpc_->Read(&response, &read);
+      // In this order, the window update that is owed shares the request's packet.
       if (writes) rpc_->Write(*request, &writable_);
+      rpc_->Read(&response, &read);
       Await(writes ? 2 : 1);
       if (read) return true;
     }
