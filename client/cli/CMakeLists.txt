@@ -8,8 +8,8 @@ quarry_folder_sources(sources *.cc)
 add_executable(quarry ${sources})
 target_include_directories(quarry PRIVATE ${PROJECT_SOURCE_DIR}/client)
 target_compile_definitions(quarry PRIVATE QUARRY_VERSION="${PROJECT_VERSION}")
-# The work is done in the libraries, so build time matters more here than speed.
-target_compile_options(quarry PRIVATE -O0)
+# The work is done in the libraries, which -O0 would slow by lending them its copies of templates.
+target_compile_options(quarry PRIVATE -Og)
 target_link_libraries(quarry PRIVATE quarry::client quarry::analysis quarry::store quarry::text
                                      CLI11::CLI11 nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp
                                      absl::synchronization absl::time)

@@ -82,9 +82,11 @@ int Main(int argc, char** argv) {
         parent->add_subcommand(name.substr(last_word), entry.help);
     if (!entry.command) continue;
     commands[parser] = entry.command.get();
-    Arguments& arguments = entry.command->arguments();
-    entry.command->Declare(arguments);
-    for (Argument& argument : arguments.all()) AddToParser(*parser, argument);
+    // Declaring every command's flags would be a good part of the time that a short run takes.
+    parser->preparse_callback([parser, &command = *entry.command](size_t) {
+      command.Declare(command.arguments());
+      for (Argument& argument : command.arguments().all()) AddToParser(*parser, argument);
+    });
   }
 
   try {

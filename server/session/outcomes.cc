@@ -16,10 +16,13 @@ void PackOutcome(const Session& session, int seat, v1::Outcome& outcome) {
     if (wanted) AppendBytes(rows.all(), *packed);
   };
   const bool ended = !session.ended().empty();
+  const auto any_set = [&session](const Column<uint8_t>& flags) {
+    return std::ranges::any_of(session.ended(), [&flags](int copy) { return flags[copy]; });
+  };
   PackView(session.frame(), seat, *outcome.mutable_view());
   pack_if(true, step.reward, outcome.mutable_rewards());
-  pack_if(ended, record.terminated, outcome.mutable_terminated());
-  pack_if(ended, record.truncated, outcome.mutable_truncated());
+  pack_if(any_set(record.terminated), record.terminated, outcome.mutable_terminated());
+  pack_if(any_set(record.truncated), record.truncated, outcome.mutable_truncated());
   pack_if(ended, step.verdict, outcome.mutable_verdicts());
   pack_if(step.substituted[0], step.action, outcome.mutable_applied_actions());
   pack_if(session.has_goal(seat), step.native_reward, outcome.mutable_native_rewards());

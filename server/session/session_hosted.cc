@@ -18,6 +18,12 @@ constexpr int kCopiesInCache = 1024;
 
 const StartOptions kDefaultStart;
 
+// A stream that only restarts use has left the cache by the next one. It may lie across two lines.
+void Prefetch(const Random& random) {
+  __builtin_prefetch(&random, 1);
+  __builtin_prefetch(reinterpret_cast<const char*>(&random + 1) - 1, 1);
+}
+
 }  // namespace
 
 absl::Status Session::SubmitActions(int seat, absl::string_view packed) {
@@ -59,13 +65,16 @@ absl::Status Session::Step(const RangeRunner& run_ranges) {
 void Session::StepCopies(CopyRange range) {
   LetPoliciesChoose(record_.before, range);
   const std::span<const int> idle = IdleIn(range);
-  for (const int copy : idle) __builtin_prefetch(&environment_random_[copy]);
+  for (const int copy : idle) Prefetch(environment_random_[copy]);
   for (SeatStep& step : record_.seats) {
     std::fill(&step.verdict[range.begin], step.verdict.data() + range.end, Verdict::kUnknown);
   }
   environment_->Step(range, environment_random_, record_);
   tally_.Truncate(record_, range);
   if (!idle.empty()) IgnoreIdleCopies(range);
+  if (restarts_at_once()) {
+    ForEndedCopies(record_, range, [this](int copy) { Prefetch(environment_random_[copy]); });
+  }
   if (!has_any_goal_) CountRewards(range);
   frame_.CopyRows(record_.after, range.begin, range.begin, range.end - range.begin);
 

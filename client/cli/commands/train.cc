@@ -48,6 +48,8 @@ class TrainingRun {
   }
 
   void DropPrivateServer() {
+    // A stopping server waits for clients that are still connected.
+    server_.reset();
     context_.StopPrivateServer();
     std::error_code ignored;
     fs::remove_all(folder_ / kServerFolder, ignored);

@@ -10,30 +10,46 @@ namespace quarry {
 namespace {
 
 // Waking a thread takes tens of microseconds, so smaller batches are not worth sharing.
-constexpr int kCopiesPerRange = 2048;
-constexpr int kLeastSharedCopies = 4 * kCopiesPerRange;
+constexpr int kCopiesPerRange = 1024;
+constexpr int kLeastSharedCopies = 8 * kCopiesPerRange;
+
+// Where in a batch this thread begins, as a fraction. It then tends to get the same copies at every
+// step, which its caches still hold.
+thread_local double home_in_batch = 0;
 
 // Ranges that threads claim one at a time. A helper that comes late finds none left, and so never
 // touches `work`, which is gone by then.
 struct SharedRanges {
-  int copies;
-  const std::function<void(CopyRange)>* work;
-  std::atomic<int> claimed{0};
-  std::atomic<int> finished{0};
+  SharedRanges(int copies, const std::function<void(CopyRange)>& work)
+      : copies(copies), work(work), claimed((copies + kCopiesPerRange - 1) / kCopiesPerRange) {}
 
   void Help() {
-    for (int begin; (begin = claimed.fetch_add(kCopiesPerRange)) < copies;) {
+    const size_t count = claimed.size();
+    const auto home = static_cast<size_t>(home_in_batch * count);
+    for (size_t i = home; i < home + count; ++i) {
+      if (claimed[i % count].exchange(true)) continue;
+      const int begin = i % count * kCopiesPerRange;
       const int end = std::min(begin + kCopiesPerRange, copies);
-      (*work)({begin, end});
+      work({begin, end});
       finished += end - begin;
     }
   }
+
+  const int copies;
+  const std::function<void(CopyRange)>& work;
+  std::vector<std::atomic<bool>> claimed;
+  std::atomic<int> finished{0};
 };
 
 }  // namespace
 
 Scheduler::Scheduler(int threads) : thread_count_(threads) {
-  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+  for (int i = 0; i < threads; ++i) {
+    threads_.emplace_back([this, home = 1.0 * i / threads] {
+      home_in_batch = home;
+      Work();
+    });
+  }
 }
 
 void Scheduler::Post(Task task) { Enqueue(urgent_, std::move(task)); }
@@ -62,9 +78,7 @@ void Scheduler::PostAt(Clock::time_point when, Task task) {
 void Scheduler::RunRanges(int copies, const std::function<void(CopyRange)>& work) {
   const int helpers = std::min({idle_.load(), thread_count_ - 1, copies / kLeastSharedCopies});
   if (helpers == 0) return work({0, copies});
-  const auto ranges = std::make_shared<SharedRanges>();
-  ranges->copies = copies;
-  ranges->work = &work;
+  const auto ranges = std::make_shared<SharedRanges>(copies, work);
   for (int i = 0; i < helpers; ++i) Post([ranges] { ranges->Help(); });
   ranges->Help();
   // At most one range of each helper is left, which is less than a sleep would cost.

@@ -8,6 +8,7 @@
 #include "bench/paired.h"
 #include "core/environment.h"
 #include "core/learner.h"
+#include "learners/qsom/qsom_kernels.h"
 
 namespace quarry::bench {
 namespace {
@@ -46,18 +47,46 @@ class MapSteps {
   std::unique_ptr<Learner> learner_;
 };
 
-void CompareMapStep(int clusters, int dimensions, double target, double seconds) {
-  MapSteps steps(clusters, dimensions);
+// The winners of qsom's three modules, among random neurons.
+class SomSearches {
+ public:
+  SomSearches(int neurons, int dimensions) : neurons_(dimensions), points_(kPoints, dimensions) {
+    Random random;
+    for (float& value : points_.all()) value = static_cast<float>(random.Uniform());
+    neurons_.Grow(neurons);
+    for (int unit = 0; unit < neurons; ++unit) {
+      for (int i = 0; i < dimensions; ++i) neurons_.at(unit, i) = static_cast<float>(random.Uniform());
+    }
+  }
+
+  double operator()() {
+    std::array<int32_t, kModules> winners;
+    for (int first = 0; first < kPoints; first += kModules) {
+      qsom::FindWinners(neurons_, points_[first].data(), kModules, points_.width(), 0,
+                        winners.data());
+    }
+    return kPoints;
+  }
+
+ private:
+  static constexpr int kModules = 3, kPoints = 16 * kModules;
+
+  Centres neurons_;
+  Table<float> points_;
+};
+
+template <typename Work>
+void CompareWithScalar(const std::string& what, int units, int dimensions, double target) {
+  Work work(units, dimensions);
   const auto rate_on = [&](int64_t instruction_set) {
     hwy::SetSupportedTargetsForTest(instruction_set);
-    const double rate = Rate(std::ref(steps), seconds);
+    const double rate = Rate(std::ref(work), 0.02);
     hwy::SetSupportedTargetsForTest(0);
     return rate;
   };
   const int64_t scalar = hwy::SupportedAndGeneratedTargets().back();
   Compare(
-      absl::StrCat("map step, ", clusters, " clusters, ", dimensions,
-                   " dimensions / scalar target"),
+      absl::StrCat(what, ", ", units, " units, ", dimensions, " dimensions / scalar target"),
       [&] { return rate_on(0); }, [&] { return rate_on(scalar); }, target);
 }
 
@@ -128,14 +157,17 @@ void Run() {
   const bool wide = best <= HWY_AVX3;
   std::printf("Instruction set: %s\n", hwy::TargetName(best));
   const double map_target = wide ? 8 : 5;
-  CompareMapStep(301, 2, map_target, 0.05);
+  CompareWithScalar<MapSteps>("map step", 301, 2, map_target);
   Carts carts;
   Compare(
       "CartPole, 1,024 copies / libm loop",
       [&] { return Rate([&] { return carts.StepWithKernel(); }); },
       [&] { return Rate([&] { return carts.StepWithLibm(); }); }, wide ? 5 : 3);
-  for (const int clusters : {256, 1024, 4096}) {
-    for (const int dimensions : {2, 8, 32}) CompareMapStep(clusters, dimensions, map_target, 0.02);
+  for (const int units : {256, 1024, 4096}) {
+    for (const int dimensions : {2, 8, 32}) {
+      CompareWithScalar<MapSteps>("map step", units, dimensions, map_target);
+      CompareWithScalar<SomSearches>("SOM search", units, dimensions, map_target);
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "absl/strings/match.h"
+#include "grpc/grpc.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
@@ -25,6 +26,8 @@ bool IsLoopback(absl::string_view address) {
 }
 
 std::shared_ptr<grpc::Channel> Dial(const Endpoint& endpoint) {
+  // Never undone: shutting gRPC down with the last channel waits some milliseconds for its threads.
+  [[maybe_unused]] static const bool kStarted = (grpc_init(), true);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kLargestResponse);
   // Streams repeat their own requests, so gRPC need not keep copies.
