@@ -47,6 +47,11 @@ class PrivateServer:
             self.stop()
             raise UnavailableError(f"{program} did not start: {reason}")
         self.address: str = json.loads(ready)["listen"]
+        self._process = process
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
 
 
 def _stop(process: subprocess.Popen[bytes], folder: Path, owner: int) -> None:

@@ -286,11 +286,13 @@ class Client:
         goal_options: Options | None = None,
         out: FilePath | None = None,
         progress: bool | None = None,
+        on_ray: bool = False,
     ) -> Comparison:
         """Run each learner, with each value in `vary`, on `seeds` seeds from `seed`.
 
         An option goes to every learner that has it, or to one as "cmac.alpha". The folder `out`
-        keeps each run as it ends, and the same call later makes only those that it lacks.
+        keeps each run as it ends, and the same call later makes only those that it lacks. With
+        `on_ray`, the runs are made on the Ray cluster that this process has joined.
         """
         texts, files = environment_options(self.connection, env, env_options)
         config = pb.SessionConfig(
@@ -301,7 +303,7 @@ class Client:
             goal=goal_message(goal, goal_options),
         )
         study = describe_study(config, learners, seeds, steps, options, vary)
-        return run_study(self.connection, study, out=out, progress=progress)
+        return run_study(self.connection, study, out=out, progress=progress, on_ray=on_ray)
 
     def restore_session(self, path: FilePath, *, name: str = "") -> Session:
         """A paused session that carries on from a checkpoint file."""

@@ -80,14 +80,21 @@ def run_study(
     *,
     out: FilePath | None = None,
     progress: bool | None = None,
+    on_ray: bool = False,
 ) -> Comparison:
     """Make the runs that `out` lacks. After a lost link, only those in progress are made again."""
     folder = None if out is None else Path(out)
     runs = _saved_runs(folder, study) if folder else []
     request = pb.RunStudyRequest(study=study, done=[run.index for run in runs])
+    if on_ray:
+        from quarry_rl._ray import fan_out
+
+        responses = fan_out(connection, request)
+    else:
+        responses = connection.follow("RunStudy", request, pb.RunStudyResponse)
     with progress_bar(progress, "comparing", None) as bar:
         bar.unit, bar.unit_scale = "run", False
-        for response in connection.follow("RunStudy", request, pb.RunStudyResponse):
+        for response in responses:
             if response.HasField("run"):
                 runs.append(response.run)
                 request.done.append(response.run.index)
