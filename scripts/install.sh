@@ -8,8 +8,9 @@ BUILD_PACKAGES=(
   nlohmann-json3-dev libmicrohttpd-dev libcsv-dev libjs-vega libgtest-dev libgmock-dev
 )
 LINT_PACKAGES=(git clang-format-16 clang-tidy-16)
-TEST_PACKAGES=(git openssl fuzzylite gcc-arm-none-eabi chromium prometheus dpkg-dev file)
+TEST_PACKAGES=(git openssl fuzzylite gcc-arm-none-eabi chromium prometheus dpkg-dev file iproute2)
 BUF_VERSION=1.66.0
+COMPOSE_VERSION=5.5.1
 
 fail() {
   echo "dev: $*" >&2
@@ -46,6 +47,16 @@ install_node() { command -v npm >/dev/null || install_packages nodejs npm; }
 install_test_tools() {
   install_packages "${TEST_PACKAGES[@]}"
   install_node
+  install_compose
+}
+
+# Debian 12's Docker Compose is too old. Where micromamba is, this puts conda-forge's on PATH.
+install_compose() {
+  command -v micromamba >/dev/null || return 0
+  local tools=$PWD/build/compose-$COMPOSE_VERSION
+  [[ -x $tools/bin/docker-compose ]] || micromamba create --yes --quiet --prefix "$tools" \
+    --override-channels --channel conda-forge "docker-compose=$COMPOSE_VERSION" >&2
+  PATH=$tools/bin:$PATH
 }
 
 # Also puts buf on PATH.

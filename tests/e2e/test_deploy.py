@@ -172,6 +172,10 @@ def test_compose_publishes_only_to_loopback_and_mounts_what_exists(repository):
     assert len({mount["source"] for mount in mounts if mount["source"].startswith("hunter")}) == 4
 
 
+def test_the_dockerfile_passes_hadolint(repository):
+    subprocess.run(["hadolint", repository / "Dockerfile"], check=True)
+
+
 def test_kubernetes_manifests_fit_the_schemas(repository):
     folder = repository / "deploy/kubernetes"
     for name in yaml.safe_load((folder / "kustomization.yaml").read_text())["resources"]:
