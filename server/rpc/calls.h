@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "rpc/service.h"
+#include "rpc/wire.h"
 
 namespace quarry {
 
@@ -61,9 +62,10 @@ UnaryReactor* AnswerFromQueue(Host& host, Context* context, Response* response, 
   });
 }
 
-// Writes a feed's messages to a stream, pulling each only when the last has gone.
-template <typename Message>
-class FeedWriter : public grpc::ServerWriteReactor<Message> {
+// Writes a feed's messages to a stream, pulling each only when the last has gone. For a raw
+// method, `Wire` is grpc::ByteBuffer, and the messages are not copied.
+template <typename Message, typename Wire = Message>
+class FeedWriter : public grpc::ServerWriteReactor<Wire> {
  public:
   // `open(caller)` returns a std::shared_ptr<Feed<Message>>, or an error.
   template <typename Open>
@@ -93,14 +95,18 @@ class FeedWriter : public grpc::ServerWriteReactor<Message> {
     const std::shared_ptr<Feed<Message>> feed = feed_;
     feed->Next([this](absl::StatusOr<std::shared_ptr<const Message>> next) {
       if (!next.ok() || *next == nullptr) return this->Finish(ToGrpc(next.status()));
-      message_ = *std::move(next);
+      if constexpr (std::is_same_v<Wire, Message>) {
+        message_ = *std::move(next);
+      } else {
+        message_ = std::make_shared<Wire>(Lend(*next));
+      }
       this->StartWrite(message_.get());
     });
   }
 
   Gate::Pass pass_;
   std::shared_ptr<Feed<Message>> feed_;
-  std::shared_ptr<const Message> message_;
+  std::shared_ptr<const Wire> message_;
 };
 
 }  // namespace quarry

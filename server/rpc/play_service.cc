@@ -6,9 +6,11 @@
 namespace quarry {
 namespace {
 
+using RawStream = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
+
 // Carries one client's requests to its session and the responses back, strictly in turn.
 template <typename Request, typename Response>
-class PlayStream final : public grpc::ServerBidiReactor<Request, Response> {
+class PlayStream final : public RawStream {
  public:
   using OpenLink = std::shared_ptr<Link<Request, Response>> (LiveSession::*)();
 
@@ -16,25 +18,30 @@ class PlayStream final : public grpc::ServerBidiReactor<Request, Response> {
       : host_(host), open_link_(open_link) {
     absl::StatusOr<Gate::Pass> pass = host.gate.Admit(*context);
     if (!pass.ok()) {
-      this->Finish(ToGrpc(pass.status()));
+      Finish(ToGrpc(pass.status()));
       return;
     }
     pass_ = *std::move(pass);
-    this->StartRead(&request_);
+    StartRead(&received_);
   }
 
   void OnReadDone(bool ok) override {
-    if (!ok) return this->Finish(grpc::Status::OK);
+    if (!ok) return Finish(grpc::Status::OK);
+    if (const absl::Status parsed = Parse(received_, request_); !parsed.ok()) {
+      return Finish(ToGrpc(parsed));
+    }
     if (link_) return Forward();
     // Joining may have to build a session, which is too slow for gRPC's threads.
     host_.hosting.scheduler->Post([this] {
       const absl::Status opened = Open();
-      opened.ok() ? Forward() : this->Finish(ToGrpc(opened));
+      opened.ok() ? Forward() : Finish(ToGrpc(opened));
     });
   }
 
   void OnWriteDone(bool ok) override {
-    ok ? this->StartRead(&request_) : this->Finish(grpc::Status::CANCELLED);
+    // The session can then write its next response in the same buffers.
+    response_.Clear();
+    ok ? StartRead(&received_) : Finish(grpc::Status::CANCELLED);
   }
 
   void OnCancel() override {
@@ -67,19 +74,19 @@ class PlayStream final : public grpc::ServerBidiReactor<Request, Response> {
   void Forward() {
     // The seats were checked for the first join only.
     if (std::exchange(joined_, true) && request_.has_join()) {
-      return this->Finish(ToGrpc(FailedPrecondition("this stream has already joined")));
+      return Finish(ToGrpc(FailedPrecondition("this stream has already joined")));
     }
     // The reply may end the call, and so delete this, before Send returns.
-    std::shared_ptr(link_)->Send(
-        request_, [this](absl::StatusOr<std::shared_ptr<const Response>> response) {
-          if (!response.ok()) return this->Finish(ToGrpc(response.status()));
-          response_ = *std::move(response);
-          if (request_.has_leave()) {
-            this->StartWriteAndFinish(response_.get(), {}, grpc::Status::OK);
-          } else {
-            this->StartWrite(response_.get());
-          }
-        });
+    std::shared_ptr(link_)->Send(request_,
+                                 [this](absl::StatusOr<std::shared_ptr<const Response>> response) {
+                                   if (!response.ok()) return Finish(ToGrpc(response.status()));
+                                   response_ = Lend(*std::move(response));
+                                   if (request_.has_leave()) {
+                                     StartWriteAndFinish(&response_, {}, grpc::Status::OK);
+                                   } else {
+                                     StartWrite(&response_);
+                                   }
+                                 });
   }
 
   Host& host_;
@@ -89,22 +96,27 @@ class PlayStream final : public grpc::ServerBidiReactor<Request, Response> {
   std::mutex link_mutex_;
   std::shared_ptr<Link<Request, Response>> link_;
   bool joined_ = false;
+  grpc::ByteBuffer received_;
   Request request_;
-  std::shared_ptr<const Response> response_;
+  grpc::ByteBuffer response_;
 };
 
-class PlayService final : public v1::PlayService::CallbackService {
+using Generated = v1::PlayService;
+using UnaryHandlers =
+    Generated::WithCallbackMethod_Predict<Generated::WithCallbackMethod_Teach<Generated::Service>>;
+using Handlers = Generated::WithRawCallbackMethod_PlaySeat<
+    Generated::WithRawCallbackMethod_PlayEnvironment<UnaryHandlers>>;
+
+class PlayService final : public Handlers {
  public:
   explicit PlayService(Host& host) : host_(host) {}
 
-  grpc::ServerBidiReactor<v1::PlaySeatRequest, v1::PlaySeatResponse>* PlaySeat(
-      Context* context) override {
+  RawStream* PlaySeat(Context* context) override {
     return new PlayStream<v1::PlaySeatRequest, v1::PlaySeatResponse>(host_, context,
                                                                      &LiveSession::LinkSeat);
   }
 
-  grpc::ServerBidiReactor<v1::PlayEnvironmentRequest, v1::PlayEnvironmentResponse>* PlayEnvironment(
-      Context* context) override {
+  RawStream* PlayEnvironment(Context* context) override {
     return new PlayStream<v1::PlayEnvironmentRequest, v1::PlayEnvironmentResponse>(
         host_, context, &LiveSession::LinkEnvironment);
   }

@@ -12,7 +12,10 @@ std::optional<v1::Target> TargetOf(const Request& request) {
   return request.has_target() ? std::optional(request.target()) : std::nullopt;
 }
 
-class SessionService : public v1::SessionService::CallbackService {
+using Handlers =
+    v1::SessionService::WithRawCallbackMethod_WatchTransitions<v1::SessionService::CallbackService>;
+
+class SessionService : public Handlers {
  public:
   explicit SessionService(Host& host) : host_(host), sessions_(host.sessions) {}
 
@@ -101,14 +104,28 @@ class SessionService : public v1::SessionService::CallbackService {
 
   grpc::ServerWriteReactor<v1::WatchMetricsResponse>* WatchMetrics(
       Context* context, const v1::WatchMetricsRequest* request) override {
-    return Watch(context, *request, Right::kWatch, &LiveSession::WatchMetrics);
+    using Message = v1::WatchMetricsResponse;
+    const auto open = [&](const Caller& caller) -> absl::StatusOr<std::shared_ptr<Feed<Message>>> {
+      QUARRY_ASSIGN_OR_RETURN(const auto live,
+                              sessions_.Find(caller, Right::kWatch, request->name()));
+      return live->WatchMetrics(*request);
+    };
+    return new FeedWriter<Message>(host_, context, open);
   }
 
-  grpc::ServerWriteReactor<v1::WatchTransitionsResponse>* WatchTransitions(
-      Context* context, const v1::WatchTransitionsRequest* request) override {
-    // A reader of every transition can hold the session up.
-    const Right right = request->sampled() ? Right::kWatch : Right::kMember;
-    return Watch(context, *request, right, &LiveSession::WatchTransitions);
+  grpc::ServerWriteReactor<grpc::ByteBuffer>* WatchTransitions(
+      Context* context, const grpc::ByteBuffer* bytes) override {
+    using Message = v1::WatchTransitionsResponse;
+    const auto open = [&](const Caller& caller) -> absl::StatusOr<std::shared_ptr<Feed<Message>>> {
+      v1::WatchTransitionsRequest request;
+      grpc::ByteBuffer unread = *bytes;
+      QUARRY_RETURN_IF_ERROR(Parse(unread, request));
+      // A reader of every transition can hold the session up.
+      const Right right = request.sampled() ? Right::kWatch : Right::kMember;
+      QUARRY_ASSIGN_OR_RETURN(const auto live, sessions_.Find(caller, right, request.name()));
+      return live->WatchTransitions(request);
+    };
+    return new FeedWriter<Message, grpc::ByteBuffer>(host_, context, open);
   }
 
  private:
@@ -127,17 +144,6 @@ class SessionService : public v1::SessionService::CallbackService {
       }
     }
     return response;
-  }
-
-  template <typename Request, typename Message>
-  FeedWriter<Message>* Watch(Context* context, const Request& request, Right right,
-                             std::shared_ptr<Feed<Message>> (LiveSession::*watch)(const Request&)) {
-    return new FeedWriter<Message>(
-        host_, context,
-        [&](const Caller& caller) -> absl::StatusOr<std::shared_ptr<Feed<Message>>> {
-          QUARRY_ASSIGN_OR_RETURN(const auto live, sessions_.Find(caller, right, request.name()));
-          return std::invoke(watch, live, request);
-        });
   }
 
   Host& host_;

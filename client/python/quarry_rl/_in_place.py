@@ -29,37 +29,32 @@ def read(message_type: type[M], data: bytes) -> M:
 
 
 class _Borrowed:
-    """The fields that were present. Any other is as in an empty message."""
-
-    def __init__(self, empty: Message) -> None:
-        self._empty = empty
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._empty, name)
+    """Holds the fields that were present. The rest are attributes of its class, as when empty."""
 
     def HasField(self, name: str) -> bool:
         return name in vars(self)
 
 
 @functools.cache
-def _plan(message_type: Any) -> tuple[Message, dict[int, tuple[str, bool, Any]]]:
-    """An empty message, and for each tag: the field's name, whether it repeats, and its reader."""
-    empty, fields = message_type(), {}
+def _plan(message_type: Any) -> tuple[type[_Borrowed], dict[int, tuple[str, bool, Any]]]:
+    """The class to fill, and for each tag: the field's name, whether it repeats, and its reader."""
+    empty, defaults, fields = message_type(), {}, {}
     for field in message_type.DESCRIPTOR.fields:
         default = getattr(empty, field.name)
         reader: Any = _READERS.get(field.type)
         if field.type == FieldDescriptor.TYPE_MESSAGE:
             reader = functools.partial(_walk, GetMessageClass(field.message_type))
         repeats = hasattr(default, "add")
+        defaults[field.name] = [] if repeats else default
         if reader and (repeats or isinstance(default, Message | bytes | str | int)):
             wire_type = _VARINT if isinstance(default, int) else _LENGTH_DELIMITED
             fields[field.number << 3 | wire_type] = field.name, repeats, reader
-    return empty, fields
+    return type(message_type.__name__, (_Borrowed,), defaults), fields
 
 
 def _walk(message_type: Any, data: memoryview) -> _Borrowed:
-    empty, fields = _plan(message_type)
-    message = _Borrowed(empty)
+    borrowed, fields = _plan(message_type)
+    message = borrowed()
     present = vars(message)
     position, end = 0, len(data)
     while position < end:
@@ -72,10 +67,9 @@ def _walk(message_type: Any, data: memoryview) -> _Borrowed:
             shift += 7
         number |= byte << shift
         position += 1
-        if tag & 7 == _VARINT:
-            value = reader(number)
-        else:
-            value = reader(data[position : (position := position + number)])
+        value = number if tag & 7 == _VARINT else data[position : (position := position + number)]
+        if reader is not memoryview:
+            value = reader(value)
         if repeats:
             present.setdefault(name, []).append(value)
         else:

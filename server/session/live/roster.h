@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <list>
 #include <memory>
@@ -104,6 +105,9 @@ class Roster {
     }
     player->sequence = sequence;
     player->answered = false;
+    // A link may still be sending the last response, straight from its buffers.
+    if (player->response.use_count() > 1) player->response = std::make_shared<Response>();
+    std::atomic_thread_fence(std::memory_order_acquire);
     return &*player;
   }
 
@@ -154,8 +158,6 @@ class Roster {
     outbox_.Send(player.waiting, absl::CancelledError("the link was replaced or lost"));
     player.link = 0;
     player.lease_end = Clock::now() + hosting_.lease;
-    // The old link may still be writing the response, which the next request would overwrite.
-    player.response = std::make_shared<Response>(*player.response);
   }
 
   absl::Status Vacate(const std::vector<int>& seats, bool replace, const EnvironmentSpec& spec) {

@@ -7,7 +7,7 @@
 namespace quarry {
 namespace {
 
-constexpr size_t kChunkBytes = 256 << 10;
+constexpr size_t kChunkBytes = 1 << 20;
 // About what a message takes for each seat before it holds anything.
 constexpr size_t kChunkOverheadBytes = 1024;
 // Sampled readers cost the session no more recording than this ahead of the quickest of them.
