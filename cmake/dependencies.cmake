@@ -12,6 +12,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 if(QUARRY_NETWORK)
   find_package(gRPC CONFIG REQUIRED)
   find_package(CLI11 CONFIG REQUIRED)
+  include(${CMAKE_CURRENT_LIST_DIR}/start_up.cmake)
 endif()
 
 if(QUARRY_TESTS)

@@ -62,6 +62,13 @@ install(DIRECTORY proto DESTINATION ${CMAKE_INSTALL_DATADIR}/quarry COMPONENT pr
         FILES_MATCHING PATTERN *.proto)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/quarry RENAME copyright
         COMPONENT programs)
+if(QUARRY_STATIC_GRPC)
+  # The programs then contain these libraries, whose licences ask for their notices to go along.
+  foreach(library grpc protobuf absl)
+    install(FILES /usr/share/doc/lib${library}-dev/copyright RENAME copyright.${library} OPTIONAL
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/quarry COMPONENT programs)
+  endforeach()
+endif()
 
 install(EXPORT Quarry NAMESPACE quarry:: FILE QuarryTargets.cmake DESTINATION ${package}
         COMPONENT libraries)

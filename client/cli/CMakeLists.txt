@@ -12,7 +12,7 @@ target_compile_definitions(quarry PRIVATE QUARRY_VERSION="${PROJECT_VERSION}")
 target_compile_options(quarry PRIVATE -Og)
 target_link_libraries(quarry PRIVATE quarry::client quarry::analysis quarry::store quarry::text
                                      CLI11::CLI11 nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp
-                                     absl::synchronization absl::time)
+                                     absl::synchronization absl::time quarry_start_up)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 file(GLOB studies CONFIGURE_DEPENDS papers/*.yaml)

@@ -118,6 +118,7 @@ class Session:
         codecs = seat_codecs(session, session.spec.seats[index])
         info_names = [column.name for column in session.spec.info]
         request = pb.WatchTransitionsRequest(name=self.name, sampled=sampled)
+        keep_freed_memory(_STREAM_MESSAGE_BYTES)
         responses = self._watch(request, in_place=True)
         next(responses, None)
         return (
