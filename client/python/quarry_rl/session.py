@@ -14,6 +14,7 @@ from quarry_rl import messages as pb
 from quarry_rl._config import Options, environment_options
 from quarry_rl._connection import Connection, Stop
 from quarry_rl._recording import Recorder
+from quarry_rl._tuning import keep_freed_memory
 from quarry_rl.checkpoints import Checkpoints, FilePath
 from quarry_rl.errors import NotFoundError, QuarryError
 from quarry_rl.plots import Plots
@@ -22,6 +23,9 @@ from quarry_rl.rendering import paint
 from quarry_rl.scores import Score
 from quarry_rl.spaces import seat_codecs
 from quarry_rl.transitions import Transitions, unpack_transitions
+
+# About the most that the server puts in one message of transitions.
+_STREAM_MESSAGE_BYTES = 1 << 20
 
 
 def progress_bar(show: bool | None, label: str, total: int | None) -> "tqdm[Any]":
