@@ -84,7 +84,6 @@ int Main(int argc, char** argv) {
     commands[parser] = entry.command.get();
     // Declaring every command's flags would be a good part of the time that a short run takes.
     parser->preparse_callback([parser, &command = *entry.command](size_t) {
-      command.Declare(command.arguments());
       for (Argument& argument : command.arguments().all()) AddToParser(*parser, argument);
     });
   }

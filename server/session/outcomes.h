@@ -10,6 +10,7 @@ namespace quarry {
 void PackOutcome(const Session& session, int seat, v1::Outcome& outcome);
 
 // Adds the step's transitions, and returns how many bytes they took.
-size_t AppendTransitions(const Session& session, v1::Transitions& transitions, int expected_rows = 0);
+size_t AppendTransitions(const Session& session, v1::Transitions& transitions,
+                         int expected_rows = 0);
 
 }  // namespace quarry

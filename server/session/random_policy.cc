@@ -37,7 +37,9 @@ class RandomPolicy final : public Policy {
  private:
   struct Range {
     explicit Range(const Dimension& dimension)
-        : low(dimension.low), high(dimension.high), count(dimension.whole ? dimension.count() : 0) {}
+        : low(dimension.low),
+          high(dimension.high),
+          count(dimension.whole ? dimension.count() : 0) {}
 
     float Draw(Random& random) const {
       return count > 0 ? low + random.Below(count) : random.Uniform(low, high);

@@ -52,8 +52,8 @@ absl::Status Session::Step(const RangeRunner& run_ranges) {
       StepCopies({first, std::min(first + kCopiesInCache, range.end)});
     }
   };
-  run_ranges && copies() > kCopyPadding ? run_ranges(copies(), step_range)
-                                        : step_range(all_copies());
+  run_ranges&& copies() > kCopyPadding ? run_ranges(copies(), step_range)
+                                       : step_range(all_copies());
   if (has_any_goal_) {
     QUARRY_RETURN_IF_ERROR(ApplyGoals());
     CountRewards(all_copies());

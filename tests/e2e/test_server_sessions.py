@@ -9,6 +9,7 @@ import pytest
 import serving as s
 from processes import wait_until
 from quarry_rl import messages as pb
+from quarry_rl._stubs import method_path
 
 State = pb.Progress
 
@@ -198,3 +199,9 @@ def test_names_cannot_leave_the_data_folder(server, tmp_path):
     s.refusal(s.create, server.rpc, "link")
     assert list(s.sessions(server.restart().rpc)) == ["a"]
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("method", ["PlaySeat", "PlayEnvironment", "WatchTransitions"])
+def test_a_request_that_is_no_message_is_refused(server, method):
+    responses = server.channel.stream_stream(method_path(method))(iter([b"\xff\xff\xff"]))
+    assert "INVALID_ARGUMENT: the request is not a well-formed" in s.refusal(next, responses)

@@ -138,13 +138,17 @@ TEST_F(Live, EveryLearnerEndsAsItWouldAloneWhateverGoesOnAroundIt) {
 }
 
 TEST_F(Live, ALargeBatchSharedBetweenThreadsStepsAsOnOne) {
-  const std::string config =
-      R"(env: "CartPole-v1" learner { name: "random" } copies: 20001 checks: CHECKS_NONE)";
-  const auto session = Start(config, "steps: 300000");
-  AwaitEnd(*session);
-  const auto alone = Train(config, "steps: 300000");
-  Must(alone->Run());
-  EXPECT_EQ(Digest(SnapshotOf(*session).state), Digest(Must(alone->Save()).state));
+  for (const std::string restart : {"RESTART_SAME_STEP", "RESTART_NEXT_STEP"}) {
+    const std::string config =
+        R"(env: "CartPole-v1" learner { name: "random" } copies: 20001 checks: CHECKS_NONE restart: )" +
+        restart;
+    const auto session = Start(config, "steps: 300000");
+    AwaitEnd(*session);
+    const auto alone = Train(config, "steps: 300000");
+    Must(alone->Run());
+    EXPECT_GT(alone->session().episodes(), 1000);
+    EXPECT_EQ(Digest(SnapshotOf(*session).state), Digest(Must(alone->Save()).state)) << restart;
+  }
 }
 
 TEST_F(Live, AWatcherGetsEveryTransitionOnceAndInOrderAcrossLostLinks) {

@@ -3,6 +3,7 @@
 #include "session/describe.h"
 #include "session/evaluation.h"
 #include "session/fixtures.h"
+#include "session/flag_scan.h"
 #include "session/lesson.h"
 #include "session/outcomes.h"
 
@@ -72,6 +73,26 @@ TEST(Session, EveryTransitionIsWhole) {
   EXPECT_GT(std::min(successes, failures), 0);
   EXPECT_EQ(session.steps(), 200 * 21);
   EXPECT_EQ(session.episodes(), successes + failures);
+}
+
+TEST(Session, TheScanOfFlagsFindsWhatALoopDoes) {
+  Random random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    const int copies = 1 + random.Below(200);
+    const CopyRange range{random.Below(copies) / kCopyPadding * kCopyPadding, copies};
+    const double chance = random.Uniform();
+    Column<uint8_t> flags(copies);
+    std::vector<int> expected;
+    for (int copy = 0; copy < PaddedCopies(copies); ++copy) {
+      flags[copy] = random.Chance(chance);
+      if (flags[copy] && copy >= range.begin && copy < range.end) expected.push_back(copy);
+    }
+    std::vector<int> found;
+    ForFlaggedCopies(
+        range, [&](int first) { return EightFlags(flags, first); },
+        [&](int copy) { found.push_back(copy); });
+    ASSERT_EQ(found, expected);
+  }
 }
 
 TEST(Session, ALateSeatGetsItsDefaultActionAndTheRecordSaysSo) {

@@ -22,10 +22,14 @@ class Command {
   virtual absl::Status Run(Context& context) = 0;
 
   // As declared, with what was typed for each.
-  Arguments& arguments() { return arguments_; }
+  Arguments& arguments() {
+    if (!std::exchange(declared_, true)) Declare(arguments_);
+    return arguments_;
+  }
 
  private:
   Arguments arguments_;
+  bool declared_ = false;
 };
 
 struct CommandEntry {

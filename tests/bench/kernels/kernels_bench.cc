@@ -55,7 +55,8 @@ class SomSearches {
     for (float& value : points_.all()) value = static_cast<float>(random.Uniform());
     neurons_.Grow(neurons);
     for (int unit = 0; unit < neurons; ++unit) {
-      for (int i = 0; i < dimensions; ++i) neurons_.at(unit, i) = static_cast<float>(random.Uniform());
+      for (int i = 0; i < dimensions; ++i)
+        neurons_.at(unit, i) = static_cast<float>(random.Uniform());
     }
   }
 
