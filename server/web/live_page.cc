@@ -78,7 +78,12 @@ class LivePage {
                             sessions_.FindKept(caller, Right::kWatch, request.Parameter("name")));
     if (path == "/api/session") return ShowSession(*kept);
     QUARRY_ASSIGN_OR_RETURN(const std::shared_ptr<LiveSession> live, kept->RequireLive());
-    return path == "/api/curves" ? ShowCurves(*live) : ShowMap(live, request);
+    if (path == "/api/curves") return ShowCurves(*live);
+    // The map is the learned policy, and making a view of it is work: gRPC gives neither for less.
+    if (!caller.Require(Right::kMember).ok()) {
+      return ShowEdition("withheld", NoMapView("only the session's owner sees its map"), request);
+    }
+    return ShowMap(live, request);
   }
 
  private:
@@ -102,6 +107,12 @@ class LivePage {
   }
 
   // The view is left out unless it is another than the edition that the page has.
+  static HttpResponse ShowEdition(const std::string& edition, const std::string& view,
+                                  const HttpRequest& request) {
+    if (request.Parameter("has") == edition) return JsonResponse("{}");
+    return JsonResponse(absl::StrCat(R"({"edition":")", edition, R"(","map":)", view, "}"));
+  }
+
   absl::StatusOr<HttpResponse> ShowMap(const std::shared_ptr<LiveSession>& session,
                                        const HttpRequest& request) const {
     const std::string seat = request.Parameter("seat");
@@ -110,9 +121,8 @@ class LivePage {
       return absl::NotFoundError(absl::StrCat("there is no seat ", Quoted(seat)));
     }
     const MapCache::Edition latest = maps_->Get(session, seat);
-    const std::string edition = absl::StrCat(progress.epoch(), "-", latest.number);
-    if (!latest.view || request.Parameter("has") == edition) return JsonResponse("{}");
-    return JsonResponse(absl::StrCat(R"({"edition":")", edition, R"(","map":)", *latest.view, "}"));
+    if (!latest.view) return JsonResponse("{}");
+    return ShowEdition(absl::StrCat(progress.epoch(), "-", latest.number), *latest.view, request);
   }
 
   const SessionManager& sessions_;

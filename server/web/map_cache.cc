@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMostCachedMaps = 32;
 // Each second of work earns this many of rest.
-constexpr int kRestPerWork = 50;
+constexpr int kRestPerWork = 100;
 // Rest that may be owed when someone has no view yet, or only an old one of a session at a stop.
 constexpr std::chrono::seconds kMostRestOwed{60};
 constexpr std::chrono::seconds kShortestMapLife{1};

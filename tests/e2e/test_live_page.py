@@ -179,6 +179,24 @@ def test_beyond_loopback_every_route_needs_a_live_token(start_server, tmp_path):
     wait_until(lambda: statuses(f"Bearer {watch['token']}") == {401})
 
 
+def test_only_an_owner_sees_what_was_learned(start_server, tmp_path):
+    server = start_server("--secure", *PAGE, tcp=True)
+    roles = {"ada": "member", "bob": "member", "eve": "watch"}
+    files = {name: issue_file(server, tmp_path, name, role) for name, role in roles.items()}
+    with connect_as(files["ada"]) as q:
+        q.create_session("MountainCar-v0", "fuzzy-qmap", name="run", steps=300).wait()
+
+    def map_for(name):
+        issued = json.loads(files[name].read_text())
+        trust = ssl.create_default_context(cadata=issued["certificate"])
+        token = f"Bearer {issued['token']}"
+        return fetch(server, OF_A_SESSION[-1], trust=trust, Authorization=token)
+
+    wait_until(lambda: '"rules"' in map_for("ada")[1])
+    assert map_for("bob")[0] == 403
+    assert json.loads(map_for("eve")[1])["map"].keys() == {"note"}
+
+
 def test_being_watched_changes_nothing_that_is_learned(start_server):
     server = start_server(*PAGE)
     for name in ("run", "alone"):
