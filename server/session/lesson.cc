@@ -11,6 +11,7 @@ namespace {
 
 // Masks and info take room even when the request leaves them out.
 constexpr size_t kMaxLessonBytes = 64 << 20;
+constexpr int kRememberedLessons = 64;
 
 absl::Status UnpackRows(const v1::Transitions& transitions, const EnvironmentSpec& spec,
                         bool has_goal, StepRecord& rows) {
@@ -85,11 +86,10 @@ absl::StatusOr<Lesson> Lesson::Create(Session& session, int seat,
   lesson.rows_ = StepRecord(spec, count);
   QUARRY_RETURN_IF_ERROR(UnpackRows(transitions, spec, session.has_goal(seat), lesson.rows_));
   QUARRY_ASSIGN_OR_RETURN(lesson.order_, OrderByCopy(transitions));
-  QUARRY_ASSIGN_OR_RETURN(const auto goal, BuildGoal(session.player(seat), spec, 0, count));
-  if (goal) {
+  if (RewardStage* goal = session.goal(seat)) {
     // A recording has the info after each step only, which is the info before the next.
     for (int i = 0; i < count; ++i) {
-      const bool follows = i > 0 && !lesson.rows_.At(0, lesson.order_[i - 1]).ended();
+      const bool follows = lesson.Continues(i) && !lesson.rows_.At(0, lesson.order_[i - 1]).ended();
       std::ranges::copy(lesson.rows_.after.info[lesson.order_[follows ? i - 1 : i]],
                         lesson.rows_.before.info[lesson.order_[i]].begin());
     }
@@ -98,16 +98,54 @@ absl::StatusOr<Lesson> Lesson::Create(Session& session, int seat,
   return lesson;
 }
 
+bool Lesson::Continues(int place) const {
+  return place > 0 && std::ranges::equal(rows_.after.seats[0].observation[order_[place - 1]],
+                                         rows_.before.seats[0].observation[order_[place]]);
+}
+
 // Every row goes through copy 0, whose own episode is cut before and after.
 void Lesson::Step() {
-  const Transition transition = rows_.At(0, order_[taught_]);
-  if (taught_ == 0 || !std::ranges::equal(rows_.At(0, order_[taught_ - 1]).after.observation,
-                                          transition.before.observation)) {
-    learner_->Abandon(0);
-  }
-  learner_->Observe(0, transition);
+  if (taught_ == first_ || !Continues(taught_)) learner_->Abandon(0);
+  learner_->Observe(0, rows_.At(0, order_[taught_]));
   learner_->Plan();
   if (++taught_ == size()) learner_->Abandon(0);
+}
+
+std::optional<int> LessonLog::Left(absl::string_view request_id) const {
+  for (const v1::LessonRecord& lesson : lessons_) {
+    if (!request_id.empty() && lesson.request_id() == request_id) return lesson.left();
+  }
+  return std::nullopt;
+}
+
+void LessonLog::Note(absl::string_view request_id, int seat, int left) {
+  std::erase_if(lessons_, [&](const auto& lesson) { return lesson.request_id() == request_id; });
+  if (lessons_.size() == kRememberedLessons) lessons_.erase(lessons_.begin());
+  v1::LessonRecord& lesson = lessons_.emplace_back();
+  lesson.set_request_id(std::string(request_id));
+  lesson.set_left(left);
+  if (left > 0) lesson.set_seat(seat);
+}
+
+void LessonLog::Save(v1::SessionRecord& record) const {
+  record.mutable_lessons()->Assign(lessons_.begin(), lessons_.end());
+}
+
+absl::Status LessonLog::Load(const v1::SessionRecord& record, Session& session) {
+  const auto misfits = [&session](const v1::LessonRecord& lesson) {
+    const int seat = lesson.seat();
+    return lesson.has_seat() && (seat < 0 || seat >= session.seat_count() || !session.learns(seat));
+  };
+  if (record.lessons_size() > kRememberedLessons ||
+      std::ranges::any_of(record.lessons(), misfits)) {
+    return absl::DataLossError("the stored lessons do not fit the rest of the state");
+  }
+  lessons_.assign(record.lessons().begin(), record.lessons().end());
+  for (v1::LessonRecord& lesson : lessons_) {
+    if (lesson.has_seat()) session.learner(lesson.seat())->Abandon(0);
+    lesson.clear_seat();
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Teach(Session& session, int seat, const v1::Transitions& transitions) {

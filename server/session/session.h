@@ -35,6 +35,7 @@ class Session {
   const v1::SessionConfig& config() const { return blueprint_.config; }
   const EnvironmentSpec& spec() const { return blueprint_.spec; }
   const SizeLimits& limits() const { return blueprint_.limits; }
+  void set_limits(SizeLimits limits) { blueprint_.limits = std::move(limits); }
   // The most bytes that the session may come to hold.
   size_t memory_estimate() const { return blueprint_.memory_estimate; }
   int copies() const { return record_.copies(); }
@@ -70,6 +71,8 @@ class Session {
 
   // Null unless the seat learns.
   Learner* learner(int seat) { return seats_[seat].learner.get(); }
+  // Null unless the seat has a goal. It serves a record of any number of copies.
+  RewardStage* goal(int seat) { return seats_[seat].goal.get(); }
   // The seat's player, with its options, goal and seed.
   const v1::Player& player(int seat) const { return config().seats().at(spec().seats[seat].name); }
   // The seat's latest greedy policy. Null for a remote seat.

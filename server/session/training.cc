@@ -47,6 +47,7 @@ absl::StatusOr<std::unique_ptr<Training>> Training::Restore(const Snapshot& snap
           (!training->check_due_ || (training->wants_checks() && record.curve_size() > 0)),
       "curve");
   QUARRY_RETURN_IF_ERROR(archive.status());
+  QUARRY_RETURN_IF_ERROR(training->lessons_.Load(record, *training->session_));
   training->curve_.assign(record.curve().begin(), record.curve().end());
   training->ReviewCurve();
   training->seconds_ = record.progress().seconds();
@@ -226,6 +227,7 @@ absl::StatusOr<Snapshot> Training::Save() {
   *snapshot.record.mutable_config() = session_->config();
   Report(*snapshot.record.mutable_progress());
   snapshot.record.mutable_curve()->Assign(curve_.begin(), curve_.end());
+  lessons_.Save(snapshot.record);
   return snapshot;
 }
 

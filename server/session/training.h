@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "session/check.h"
+#include "session/lesson.h"
 #include "session/session.h"
 #include "session/snapshot.h"
 
@@ -50,6 +51,7 @@ class Training {
     if (session_->steps() >= next_point_) AddPoint();
   }
   void AddSeconds(double seconds) { seconds_ += seconds; }
+  LessonLog& lessons() { return lessons_; }
 
   const std::vector<v1::CurvePoint>& curve() const { return curve_; }
   // Without a last point whose check is still being made.
@@ -87,6 +89,7 @@ class Training {
   std::optional<int64_t> sustained_at_step_;
   std::optional<v1::Score> best_score_;
   std::shared_ptr<const Snapshot> best_;
+  LessonLog lessons_;
   double seconds_ = 0;
 };
 

@@ -11,7 +11,6 @@ namespace quarry {
 namespace {
 
 constexpr int kMostBriefCopies = 8192;
-constexpr size_t kRememberedLessons = 64;
 constexpr size_t kMostPendingLessons = 4;
 constexpr size_t kLongestLessonId = 128;
 
@@ -153,13 +152,7 @@ SessionRunner::Wants SessionRunner::Settle() {
 void SessionRunner::RunSlice() {
   const auto until = Scheduler::Clock::now() + Scheduler::kSlice;
   if (!lessons_.empty()) {
-    Lesson& lesson = lessons_.front().lesson;
-    SliceClock clock(until);
-    do {
-      lesson.Step();
-    } while (!lesson.done() && !clock.expired());
-    training_->AddSeconds(clock.seconds());
-    if (lesson.done()) FinishLesson(absl::OkStatus());
+    AdvanceLesson(until);
   } else if (!desk_ && may_step()) {
     std::function<bool()> record;
     if (transitions_.recording()) {
@@ -219,7 +212,8 @@ void SessionRunner::Teach(const v1::TeachRequest& request, Reply<v1::TeachRespon
     if (id.size() > kLongestLessonId) {
       return InvalidArgument("request_id has more than ", kLongestLessonId, " characters");
     }
-    if (!id.empty() && std::ranges::count(taught_ids_, id) > 0) {
+    const std::optional<int> left = training_->lessons().Left(id);
+    if (left == 0) {
       v1::TeachResponse response;
       response.set_count(request.transitions().count());
       outbox_.Send(reply, response);
@@ -231,10 +225,22 @@ void SessionRunner::Teach(const v1::TeachRequest& request, Reply<v1::TeachRespon
     }
     QUARRY_ASSIGN_OR_RETURN(const int seat, session_.FindHostedSeat(request.seat()));
     QUARRY_ASSIGN_OR_RETURN(Lesson lesson, Lesson::Create(session_, seat, request.transitions()));
-    lessons_.push_back({std::move(lesson), id, std::exchange(reply, nullptr)});
+    if (left) lesson.SkipAllBut(*left);
+    lessons_.push_back({std::move(lesson), seat, id, std::exchange(reply, nullptr)});
     return absl::OkStatus();
   }();
   if (!accepted.ok()) outbox_.Send(reply, accepted);
+}
+
+void SessionRunner::AdvanceLesson(Scheduler::Clock::time_point until) {
+  PendingLesson& pending = lessons_.front();
+  SliceClock clock(until);
+  do {
+    pending.lesson.Step();
+  } while (!pending.lesson.done() && !clock.expired());
+  training_->AddSeconds(clock.seconds());
+  training_->lessons().Note(pending.request_id, pending.seat, pending.lesson.left());
+  if (pending.lesson.done()) FinishLesson(absl::OkStatus());
 }
 
 void SessionRunner::FinishLesson(const absl::Status& status) {
@@ -243,8 +249,6 @@ void SessionRunner::FinishLesson(const absl::Status& status) {
     v1::TeachResponse response;
     response.set_count(pending.lesson.size());
     outbox_.Send(pending.reply, response);
-    taught_ids_.push_back(std::move(pending.request_id));
-    if (taught_ids_.size() > kRememberedLessons) taught_ids_.pop_front();
   } else {
     outbox_.Send(pending.reply, status);
   }
@@ -260,10 +264,9 @@ void SessionRunner::Fail(const absl::Status& error) {
 }
 
 void SessionRunner::Close(const absl::Status& reason) {
-  // A server that is stopping saves next, and the client would teach half a lesson twice.
-  if (absl::IsUnavailable(reason) && !lessons_.empty()) {
-    while (!lessons_.front().lesson.done()) lessons_.front().lesson.Step();
-    FinishLesson(absl::OkStatus());
+  // A server that is stopping saves next, and only a lesson with an id can be taken up again.
+  if (absl::IsUnavailable(reason) && !lessons_.empty() && lessons_.front().request_id.empty()) {
+    AdvanceLesson(Scheduler::Clock::time_point::max());
     ++version_;
   }
   closed_.Update(reason.ok() ? absl::CancelledError("the session was closed") : reason);

@@ -67,6 +67,7 @@ class SessionRunner {
  private:
   struct PendingLesson {
     Lesson lesson;
+    int seat;
     std::string request_id;
     Reply<v1::TeachResponse> reply;
   };
@@ -75,6 +76,7 @@ class SessionRunner {
   bool may_step() const;
   void Publish();
   void DismissClients();
+  void AdvanceLesson(Scheduler::Clock::time_point until);
   void FinishLesson(const absl::Status& status);
 
   std::unique_ptr<Training> training_;
@@ -93,7 +95,6 @@ class SessionRunner {
   bool was_stopped_ = false;
   bool had_players_ = false;
   std::deque<PendingLesson> lessons_;
-  std::deque<std::string> taught_ids_;
   struct {
     int seat = -1;
     uint64_t version = 0;
