@@ -113,6 +113,7 @@ void AddLimitFlags(CLI::App& app, Settings& settings) {
   flags.Bytes("--max-session-memory", settings.session_memory_bytes, "What one may come to hold");
   flags.Bytes("--max-disk", server.disk_bytes, "Checkpoints on disk");
   flags.Count("--max-streams", settings.streams.streams, "Open streams and evaluations");
+  flags.Count("--max-connections", settings.connections, "Connections and other open files");
   flags.Bytes("--max-message", settings.message_bytes, "One request", 1024 * kMebibyte);
   flags.Count("--member-sessions", member.sessions, "Each member's sessions, and as many uploads");
   flags.Bytes("--member-memory", member.memory_bytes, "Each member's share of --max-memory");

@@ -10,6 +10,7 @@ namespace quarry {
 namespace {
 
 constexpr int kVisitEpisodes = 50;
+constexpr int kStepsBetweenChecks = 16;
 
 // Keeps a uniform sample of a stream whose length is not known.
 void Offer(StateSample& sample, int most, int64_t& offered, const Situation& situation,
@@ -66,12 +67,19 @@ std::vector<uint8_t> TrainedSeat::MaskAt(std::span<const float> observation) {
   return {mask.begin(), mask.end()};
 }
 
+absl::Status TrainedSeat::Step(Evaluation& evaluation) const {
+  if (evaluation.session().step_number() % kStepsBetweenChecks == 0) {
+    QUARRY_RETURN_IF_ERROR(check_());
+  }
+  return evaluation.Step();
+}
+
 absl::StatusOr<v1::Score> TrainedSeat::Play(const std::shared_ptr<const Policy>& player,
                                             const v1::EvaluationConfig& config) const {
   QUARRY_ASSIGN_OR_RETURN(const auto evaluation,
                           Evaluation::Create(session(), config, session().limits()));
   if (player) evaluation->session().Install(index_, player);
-  while (!evaluation->done()) QUARRY_RETURN_IF_ERROR(evaluation->Step());
+  while (!evaluation->done()) QUARRY_RETURN_IF_ERROR(Step(*evaluation));
   return evaluation->score();
 }
 
@@ -96,7 +104,7 @@ absl::StatusOr<StateSample> TrainedSeat::Visit(const std::shared_ptr<const Polic
                           Evaluation::Create(session(), config, session().limits()));
   if (player) evaluation->session().Install(index_, player);
   while (!evaluation->done()) {
-    QUARRY_RETURN_IF_ERROR(evaluation->Step());
+    QUARRY_RETURN_IF_ERROR(Step(*evaluation));
     const StepRecord& step = evaluation->session().record();
     for (int copy = 0; copy < step.copies(); ++copy) {
       if (step.live[copy]) Offer(sample, most, offered, step.before.seats[index_][copy], random);

@@ -1,6 +1,7 @@
 // One seat of a checkpoint, loaded so that its policy can be read, played and compared with others.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "session/training.h"
 
 namespace quarry {
+
+class Evaluation;
 
 // Situations met in play, row after row.
 class StateSample {
@@ -67,9 +70,14 @@ class TrainedSeat {
   // Observations that a client met in its own environment, as packed float32 rows.
   absl::Status GiveObservations(absl::string_view packed);
 
+  // Play and Visit ask `check` as they go, and give up with its error.
+  void GiveUpWhen(std::function<absl::Status()> check) { check_ = std::move(check); }
+  absl::Status CheckWanted() const { return check_(); }
+
  private:
   TrainedSeat(std::unique_ptr<Training> training, int index);
 
+  absl::Status Step(Evaluation& evaluation) const;
   StateSample SampleAmongCentres(Random& random, int count) const;
 
   std::unique_ptr<Training> training_;
@@ -77,6 +85,7 @@ class TrainedSeat {
   std::shared_ptr<const Policy> policy_;
   ActionMenu menu_;
   Table<float> given_;
+  std::function<absl::Status()> check_ = absl::OkStatus;
 };
 
 // Packed float32 rows from a client, checked against the seat's observation.

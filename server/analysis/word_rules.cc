@@ -109,6 +109,7 @@ class Distiller {
     std::vector<StateSample> samples = {states};
     RuleDraft draft(seat_.spec().observation, policy_lessons, terms, max_rules_, random_);
     for (int round = 0; round < kImitationRounds; ++round) {
+      QUARRY_RETURN_IF_ERROR(seat_.CheckWanted());
       Anneal(draft, Lessons(seat_, samples, random_), random_);
       if (!seat_.playable()) {
         KeepIfBest(draft, -draft.Loss(policy_lessons) - kClauseLoss * draft.length());

@@ -8,6 +8,7 @@
 #include "rpc/address.h"
 #include "rpc/security/keyring.h"
 #include "session/stored/data_folder.h"
+#include "session/stored/save_requests.h"
 
 namespace quarry {
 namespace {
@@ -54,6 +55,10 @@ absl::Status CopyData(const Path& from, const Path& to) {
   const auto whole = [](const Path& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   };
+  if (const absl::Status saved = AskServerToSave(LocalFileSystem(), from); !saved.ok()) {
+    Log(LogLevel::kWarning, "running sessions are copied as of their newest checkpoints",
+        {{"error", saved.message()}});
+  }
   QUARRY_ASSIGN_OR_RETURN(const CopyReport report,
                           CopyDataFolder(LocalFileSystem(), whole(from), whole(to)));
   QUARRY_RETURN_IF_ERROR(Print(JsonLine({{"folder", to.native()},

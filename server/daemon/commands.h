@@ -13,7 +13,8 @@ namespace quarry {
 absl::Status PrintCredentials(const Path& data_folder, const Caller& holder, std::string address);
 absl::Status RevokeUser(const Path& data_folder, const std::string& name);
 absl::Status PrintUsers(const Path& data_folder);
-// Backs up or restores. DATA_LOSS, after copying everything, if a checkpoint was damaged.
+// Backs up or restores. A server that is using `from` saves its sessions first. DATA_LOSS, after
+// copying everything, if a checkpoint was damaged.
 absl::Status CopyData(const Path& from, const Path& to);
 
 }  // namespace quarry

@@ -15,6 +15,7 @@
 #include "rpc/listener.h"
 #include "session/stored/crash_blame.h"
 #include "session/stored/data_folder.h"
+#include "session/stored/save_requests.h"
 #include "web/live_page.h"
 
 namespace quarry {
@@ -30,10 +31,6 @@ constexpr std::chrono::seconds kTick{1};
 // The server is unhealthy if no scheduler thread has been free for this long.
 constexpr std::chrono::seconds kStuckAfter{30};
 constexpr std::chrono::milliseconds kWaitForStreamsAtStop{200};
-
-std::chrono::milliseconds FromSeconds(double seconds) {
-  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
-}
 
 void PrepareProcess() {
   // A closed log or a file-size limit is then an error from one write, not the end of the server.
@@ -75,11 +72,12 @@ class Daemon {
         events_(settings.exit_with_stdin),
         scheduler_(settings.threads),
         work_(kWorkThreads),
-        keyring_(settings.data_folder) {
+        keyring_(settings.data_folder),
+        save_requests_(LocalFileSystem(), settings.data_folder) {
     hosting_.scheduler = &scheduler_;
     hosting_.limits.memory_bytes = settings.session_memory_bytes;
-    hosting_.lease = FromSeconds(settings.lease_seconds);
-    hosting_.stall_limit = FromSeconds(settings.stall_seconds);
+    hosting_.lease = Scheduler::Seconds(settings.lease_seconds);
+    hosting_.stall_limit = Scheduler::Seconds(settings.stall_seconds);
   }
 
   absl::Status Start() {
@@ -102,30 +100,33 @@ class Daemon {
           keyring_.ShareWithMonitor(settings_.monitor_folder, listen_.FromThisMachine().text()),
           "--monitor-dir"));
     }
+    save_requests_.Serve(*sessions_);
     Announce();
     return absl::OkStatus();
   }
 
   // Returns the reason to stop.
   const char* Run() {
-    const auto interval = FromSeconds(settings_.autosave_seconds);
+    const auto interval = Scheduler::Seconds(settings_.autosave_seconds);
     Clock::time_point next_autosave = Clock::now() + interval;
     while (true) {
       const bool more_to_serve = scrapes_ && scrapes_->Serve();
       const Clock::time_point wake = more_to_serve ? Clock::now() : Clock::now() + kTick;
       if (const char* reason = events_.Wait(std::min(next_autosave, wake))) return reason;
+      listener_->Accept();
       if (Clock::now() >= next_autosave) {
         next_autosave = Clock::now() + interval;
         sessions_->Autosave();
       }
       if (uses_keyring() && keyring_.tokens().Reload().value_or(false)) gate_->CancelRevoked();
+      save_requests_.Serve(*sessions_);
       CheckHealth();
     }
   }
 
   // False if something could not be saved.
   bool Stop() {
-    std::thread([limit = FromSeconds(settings_.stop_seconds)] {
+    std::thread([limit = Scheduler::Seconds(settings_.stop_seconds)] {
       std::this_thread::sleep_for(limit);
       Log(LogLevel::kError, "gave up stopping cleanly at --stop-timeout");
       std::_Exit(EXIT_FAILURE);
@@ -198,10 +199,13 @@ class Daemon {
         .address = listen_,
         .certificate = IsProtected(listen_) ? &keyring_.certificate() : nullptr,
         .max_message_bytes = static_cast<int>(settings_.message_bytes),
-        .keepalive = FromSeconds(settings_.keepalive_seconds),
+        .memory_bytes = settings_.quotas.server.memory_bytes,
+        .most_connections = settings_.connections,
+        .keepalive = Scheduler::Seconds(settings_.keepalive_seconds),
         .on_call = std::bind_front(&ServerMetrics::CountCall, &*metrics_)};
     QUARRY_ASSIGN_OR_RETURN(listener_, Listener::Start(*host_, options));
     listen_ = listener_->address();
+    for (const int socket : listener_->sockets()) events_.WatchDescriptor(socket);
     if (!IsProtected(listen_)) return absl::OkStatus();
     return keyring_.EnsureAdministrator(listen_.FromThisMachine().text());
   }
@@ -235,7 +239,6 @@ class Daemon {
     }
     const std::pair health(Clock::now() - pulse_sent_ < kStuckAfter,
                            !sessions_->counters().failing);
-    // Each report wakes those who watch the health.
     if (std::exchange(health_, health) != health) listener_->SetHealth(health.first, health.second);
   }
 
@@ -248,6 +251,7 @@ class Daemon {
   Scheduler scheduler_;
   WorkQueue work_;
   Keyring keyring_;
+  SaveRequests save_requests_;
   std::unique_ptr<SessionManager> sessions_;
   std::optional<Gate> gate_;
   std::optional<Host> host_;

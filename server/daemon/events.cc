@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 
 namespace quarry {
 
-Events::Events(bool watch_stdin) {
+Events::Events(bool watch_stdin) : sources_(kOwnSources) {
   sigset_t stopping;
   sigemptyset(&stopping);
   sigaddset(&stopping, SIGTERM);
@@ -22,7 +23,6 @@ Events::Events(bool watch_stdin) {
   pthread_sigmask(SIG_BLOCK, &stopping, nullptr);
   sources_[kSignals] = {signalfd(-1, &stopping, SFD_CLOEXEC), POLLIN};
   sources_[kFolder] = {-1, POLLIN};
-  sources_[kBorrowed] = {-1, POLLIN};
   sources_[kStdin] = {watch_stdin ? STDIN_FILENO : -1, POLLIN};
 }
 

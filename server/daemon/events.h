@@ -2,8 +2,8 @@
 
 #include <poll.h>
 
-#include <array>
 #include <chrono>
+#include <vector>
 
 #include "store/file_system.h"
 
@@ -21,15 +21,15 @@ class Events {
   // Files that come to the folder or leave it end a wait.
   void WatchFolder(const Path& folder);
   // So does this descriptor, when it is readable. It stays its owner's to read and close.
-  void WatchDescriptor(int descriptor) { sources_[kBorrowed].fd = descriptor; }
+  void WatchDescriptor(int descriptor) { sources_.push_back({descriptor, POLLIN}); }
 
   // Returns the reason to stop, or null if there is none yet.
   const char* Wait(std::chrono::steady_clock::time_point until);
 
  private:
-  enum Source : uint8_t { kSignals, kFolder, kStdin, kBorrowed };
+  enum Source : uint8_t { kSignals, kFolder, kStdin, kOwnSources };
 
-  std::array<pollfd, 4> sources_{};
+  std::vector<pollfd> sources_;
 };
 
 }  // namespace quarry

@@ -45,6 +45,7 @@ struct Settings {
   Quotas quotas = {.server = {10'000, DefaultMemoryBudget(), 102'400 * kMebibyte},
                    .member = {64, 2048 * kMebibyte, 4096 * kMebibyte}};
   StreamLimits streams;
+  int connections = 20'000;
   uint64_t session_memory_bytes = 4096 * kMebibyte;
   uint64_t message_bytes = 64 * kMebibyte;
 };

@@ -38,7 +38,7 @@ bool Address::is_loopback() const {
 }
 
 Address Address::FromThisMachine() const {
-  return host == "0.0.0.0" || host == "[::]" ? Address{"localhost", port} : *this;
+  return is_wildcard() ? Address{"localhost", port} : *this;
 }
 
 std::string Address::text() const {

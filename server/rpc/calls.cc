@@ -31,6 +31,10 @@ std::string LaneOf(const Caller& caller, const Context& context) {
   return caller.name.empty() ? context.peer() : caller.name;
 }
 
+absl::Status CheckWanted(const Host& host, const Context& context) {
+  return context.IsCancelled() ? absl::CancelledError() : host.sessions.CheckServing();
+}
+
 absl::Status CheckBacklog(Host& host, const std::string& lane) {
   if (host.work.Waiting(lane) < kLongestBacklog) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat("a client may have ", kLongestBacklog,

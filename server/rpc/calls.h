@@ -46,16 +46,19 @@ std::string LaneOf(const Caller& caller, const Context& context);
 // Refuses a client that has too much work waiting already.
 absl::Status CheckBacklog(Host& host, const std::string& lane);
 
+// An error once the client has gone or the server is stopping. Long work should ask as it goes.
+absl::Status CheckWanted(const Host& host, const Context& context);
+
 // Answers with what `answer(caller)` returns. It runs on the work queue, where it may block, and
-// is skipped if the client has gone by then. The request lives until it returns.
+// is skipped if it is not wanted by then. The request lives until it returns.
 template <typename Response, typename Answer>
 UnaryReactor* AnswerFromQueue(Host& host, Context* context, Response* response, Answer answer) {
   return AnswerLater(context, response, [&](const Reply<Response>& reply) {
     const Caller caller = host.gate.Identify(*context);
     const std::string lane = LaneOf(caller, *context);
     QUARRY_RETURN_IF_ERROR(CheckBacklog(host, lane));
-    host.work.Post(lane, [=] {
-      if (context->IsCancelled()) return reply(absl::CancelledError());
+    host.work.Post(lane, [=, &host] {
+      if (absl::Status wanted = CheckWanted(host, *context); !wanted.ok()) return reply(wanted);
       reply(answer(caller));
     });
     return absl::OkStatus();

@@ -85,7 +85,7 @@ class UploadReader : public grpc::ServerReadReactor<v1::UploadCheckpointRequest>
 
  private:
   absl::Status Take(bool more) {
-    if (context_.IsCancelled()) return absl::CancelledError();
+    QUARRY_RETURN_IF_ERROR(CheckWanted(host_, context_));
     if (!upload_) {
       QUARRY_ASSIGN_OR_RETURN(upload_, host_.sessions.BeginUpload(*pass_, request_.id()));
     }

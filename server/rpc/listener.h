@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "rpc/address.h"
+#include "rpc/health.h"
 #include "rpc/security/certificate.h"
 #include "rpc/service.h"
+#include "rpc/tcp_acceptor.h"
 
 namespace quarry {
 
@@ -16,8 +18,11 @@ struct ListenerOptions {
   // Null for neither TLS nor tokens.
   const Certificate* certificate = nullptr;
   int max_message_bytes = 0;
+  // The budget for sessions, in proportion to which gRPC's buffers are sized.
+  uint64_t memory_bytes = 0;
+  int most_connections = 0;
   // A quiet peer is pinged after this long, and dropped if it is silent for as long again.
-  std::chrono::milliseconds keepalive{};
+  Scheduler::Clock::duration keepalive{};
   // Hears of each unary call as it ends.
   std::function<void(absl::StatusCode code, double seconds)> on_call;
 };
@@ -31,24 +36,31 @@ class Listener {
   static absl::StatusOr<std::unique_ptr<Listener>> Start(Host& host,
                                                          const ListenerOptions& options);
 
+  ~Listener();
+
   // With the real port.
   const Address& address() const { return address_; }
+  // Call Accept whenever one of these is readable. It never blocks.
+  const std::vector<int>& sockets() const { return tcp_.sockets(); }
+  void Accept();
   void SetHealth(bool serving, bool storing);
-  // Reports NOT_SERVING for good, but still answers calls.
+  // Reports NOT_SERVING for good and takes no more TCP connections, but still answers calls.
   void BeginStop();
   // Lets calls end for a moment, and cancels the rest.
   void Stop();
 
  private:
-  explicit Listener(Address address) : address_(std::move(address)) {}
+  class SelfCaller;
+
+  Listener(Host& host, const ListenerOptions& options);
 
   Address address_;
+  TcpAcceptor tcp_;
+  Health health_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> intake_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
-  // Keeps the server's threads awake for as long as it lives.
-  std::shared_ptr<void> own_client_;
-  // The same client, as held by the calls that use it.
-  std::shared_ptr<void> lent_client_;
+  std::shared_ptr<SelfCaller> self_caller_;
 };
 
 }  // namespace quarry

@@ -69,8 +69,9 @@ class RulesService final : public v1::RulesService::CallbackService {
 
   UnaryReactor* ExplainGoal(Context* context, const v1::ExplainGoalRequest* request,
                             v1::GoalExplanation* response) override {
-    return AnswerFromQueue(host_, context, response, [=, this](const Caller&) {
-      return quarry::ExplainGoal(request->config(), request->seat(), host_.hosting.limits);
+    return AnswerFromQueue(host_, context, response, [=, this](const Caller& caller) {
+      return quarry::ExplainGoal(request->config(), request->seat(),
+                                 host_.sessions.RoomToRead(caller));
     });
   }
 
@@ -82,15 +83,23 @@ class RulesService final : public v1::RulesService::CallbackService {
     return InvalidArgument("episodes is ", config.episodes(), "; choose 1 to ", kMostEpisodes);
   }
 
+  absl::StatusOr<TrainedSeat> Load(const Caller& caller, const v1::PolicySource& source) const {
+    const SizeLimits room = host_.sessions.RoomToRead(caller);
+    QUARRY_ASSIGN_OR_RETURN(const auto snapshot, host_.sessions.Load(caller, source.name()));
+    return TrainedSeat::Load(*snapshot, source.seat(), room);
+  }
+
   template <typename Response, typename Answer>
   UnaryReactor* AnswerAbout(Context* context, const v1::PolicySource& source, Response* response,
                             Answer answer) {
     return AnswerFromQueue(
         host_, context, response,
-        [this, &source, answer](const Caller& caller) -> absl::StatusOr<Response> {
-          QUARRY_ASSIGN_OR_RETURN(const auto snapshot, host_.sessions.Load(caller, source.name()));
-          QUARRY_ASSIGN_OR_RETURN(
-              TrainedSeat seat, TrainedSeat::Load(*snapshot, source.seat(), host_.hosting.limits));
+        [this, context, &source, answer](const Caller& caller) -> absl::StatusOr<Response> {
+          QUARRY_ASSIGN_OR_RETURN(const Gate::Pass pass, host_.gate.Admit(*context));
+          QUARRY_ASSIGN_OR_RETURN(TrainedSeat seat, Load(caller, source));
+          const Usage held{.transit_bytes = seat.session().memory_estimate()};
+          QUARRY_ASSIGN_OR_RETURN(const auto room, host_.sessions.Borrow(caller, held));
+          seat.GiveUpWhen([this, context] { return CheckWanted(host_, *context); });
           QUARRY_RETURN_IF_ERROR(seat.GiveObservations(source.observations()));
           return answer(seat);
         });

@@ -78,7 +78,8 @@ class SessionService : public Handlers {
       QUARRY_ASSIGN_OR_RETURN(Gate::Pass pass, host_.gate.Admit(*context));
       QUARRY_ASSIGN_OR_RETURN(const auto live,
                               sessions_.Find(*pass, Right::kMember, request->name()));
-      QUARRY_ASSIGN_OR_RETURN(auto room, sessions_.Borrow(*pass, live->memory_estimate()));
+      QUARRY_ASSIGN_OR_RETURN(auto room,
+                              sessions_.Borrow(*pass, {.transit_bytes = live->memory_estimate()}));
       // The reply may be copied, and both must be given back before the call ends.
       const auto held = std::make_shared<std::pair<Gate::Pass, std::shared_ptr<void>>>(
           std::move(pass), std::move(room));

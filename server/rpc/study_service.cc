@@ -8,15 +8,20 @@
 namespace quarry::study_rpc {
 namespace {
 
-// No study may be larger than the whole server.
-SizeLimits LimitsOf(const Host& host) {
-  return {std::min<size_t>(host.hosting.limits.memory_bytes,
-                           host.sessions.quotas().server.memory_bytes)};
+// Each run that is going on counts as a session.
+absl::StatusOr<std::shared_ptr<Feed<v1::RunStudyResponse>>> Run(
+    Host& host, const Caller& caller, const v1::RunStudyRequest& request) {
+  QUARRY_ASSIGN_OR_RETURN(const SizeLimits limits, host.sessions.RoomForSession(caller));
+  return StartStudy(request.study(), {request.done().begin(), request.done().end()},
+                    *host.hosting.scheduler, limits, [&host, caller](size_t bytes) {
+                      return host.sessions.Borrow(caller, {.sessions = 1, .memory_bytes = bytes});
+                    });
 }
 
-absl::StatusOr<v1::SummarizeStudyResponse> Summarize(Host& host,
+absl::StatusOr<v1::SummarizeStudyResponse> Summarize(Host& host, const Caller& caller,
                                                      const v1::SummarizeStudyRequest& request) {
-  QUARRY_ASSIGN_OR_RETURN(StudyPlan plan, StudyPlan::Create(request.study(), LimitsOf(host)));
+  QUARRY_ASSIGN_OR_RETURN(StudyPlan plan,
+                          StudyPlan::Create(request.study(), host.sessions.RoomToRead(caller)));
   QUARRY_ASSIGN_OR_RETURN(
       const StudyResults results,
       StudyResults::Create(std::move(plan), {request.runs().begin(), request.runs().end()}));
@@ -31,10 +36,12 @@ absl::StatusOr<v1::SummarizeStudyResponse> Summarize(Host& host,
 
 absl::StatusOr<v1::PlotCheckpointResponse> Plot(Host& host, const Caller& caller, Context& context,
                                                 const v1::PlotCheckpointRequest& request) {
+  QUARRY_ASSIGN_OR_RETURN(const Gate::Pass pass, host.gate.Admit(context));
+  const SizeLimits room = host.sessions.RoomToRead(caller);
   QUARRY_ASSIGN_OR_RETURN(const auto snapshot, host.sessions.Load(caller, request.checkpoint()));
   QUARRY_ASSIGN_OR_RETURN(const std::vector<v1::Plot> plots,
-                          PlotCheckpoint(*snapshot, request.options(), LimitsOf(host),
-                                         [&] { return context.IsCancelled(); }));
+                          PlotCheckpoint(*snapshot, request.options(), room,
+                                         [&] { return !CheckWanted(host, context).ok(); }));
   v1::PlotCheckpointResponse response;
   response.mutable_plots()->Assign(plots.begin(), plots.end());
   response.set_html(CheckpointPage(snapshot->record, plots));
@@ -48,17 +55,14 @@ class StudyService : public v1::StudyService::CallbackService {
   grpc::ServerWriteReactor<v1::RunStudyResponse>* RunStudy(
       Context* context, const v1::RunStudyRequest* request) override {
     return new FeedWriter<v1::RunStudyResponse>(
-        host_, context,
-        [&](const Caller&) -> absl::StatusOr<std::shared_ptr<Feed<v1::RunStudyResponse>>> {
-          return StartStudy(request->study(), {request->done().begin(), request->done().end()},
-                            *host_.hosting.scheduler, LimitsOf(host_));
-        });
+        host_, context, [&](const Caller& caller) { return Run(host_, caller, *request); });
   }
 
   UnaryReactor* SummarizeStudy(Context* context, const v1::SummarizeStudyRequest* request,
                                v1::SummarizeStudyResponse* response) override {
-    return AnswerFromQueue(host_, context, response,
-                           [=, this](const Caller&) { return Summarize(host_, *request); });
+    return AnswerFromQueue(host_, context, response, [=, this](const Caller& caller) {
+      return Summarize(host_, caller, *request);
+    });
   }
 
   UnaryReactor* PlotCheckpoint(Context* context, const v1::PlotCheckpointRequest* request,

@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import socket
+import subprocess
 from pathlib import Path
 
 import grpc
@@ -70,6 +71,7 @@ def test_a_stop_reports_not_serving_ends_streams_and_saves(server):
     steps = next(reports).progress.steps
     server.process.terminate()
     assert next(health) == s.NOT_SERVING
+    assert s.refusal(next, health).startswith("UNAVAILABLE")
     assert s.refusal(list, reports).startswith("UNAVAILABLE")
     assert server.stop() == 0
     assert s.progress(server.start().rpc, "a").epoch_first_step_number >= steps > 0
@@ -206,3 +208,20 @@ def test_a_running_server_is_backed_up_and_restored(start_server, tmp_path):
     damaged.write_bytes(damaged.read_bytes()[:-1])
     again = quarryd("restore", backup, "--data-dir", tmp_path / "again", succeeds=False)
     assert str(damaged) in again
+
+
+def test_a_backup_has_running_sessions_as_they_stand_or_says_why_not(start_server, tmp_path):
+    server = start_server("--autosave", "1h")
+    s.create(server.rpc, "a")
+    s.wait_for_steps(server.rpc, "a", 1000)
+    quarryd("backup", tmp_path / "live", "--data-dir", server.data_dir)
+    copy = start_server(data_dir=tmp_path / "live")
+    assert s.progress(copy.rpc, "a").epoch_first_step_number >= 1000
+
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (2000, limits[1]))
+    command = ["quarryd", "backup", tmp_path / "older", "--data-dir", server.data_dir]
+    warning = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    assert "could not save every session" in warning
+    server.kill()
+    assert json.loads(quarryd("backup", tmp_path / "cold", "--data-dir", server.data_dir))["files"]

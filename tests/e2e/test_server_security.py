@@ -1,7 +1,9 @@
 """TLS, tokens and roles, on servers of the tests' own."""
 
+import hashlib
 import http.client
 import json
+import queue
 import ssl
 import subprocess
 
@@ -12,7 +14,7 @@ from dm_env_rpc.v1 import dm_env_rpc_pb2
 from processes import wait_until
 from quarry_rl import messages as pb
 from quarry_rl._stubs import Stubs
-from serving import quarryd
+from serving import administrator, connect, quarryd
 
 ROLES = ["watch", "seat", "member", "admin"]
 # Every other call needs a member, so a new one is taken to until it is listed here.
@@ -49,15 +51,6 @@ def issue(server, name, role, *more):
     return credentials
 
 
-def connect(credentials):
-    security = grpc.ssl_channel_credentials(credentials["certificate"].encode())
-    if credentials["token"]:
-        token = grpc.access_token_call_credentials(credentials["token"])
-        security = grpc.composite_channel_credentials(security, token)
-    name = [("grpc.ssl_target_name_override", credentials["server_name"])]
-    return grpc.secure_channel(credentials["address"], security, name)
-
-
 def outcome(credentials, path):
     """The status of a call with one empty message, which any kind of method takes."""
     with connect(credentials) as channel:
@@ -66,10 +59,6 @@ def outcome(credentials, path):
         except grpc.RpcError as error:
             return error.code().name
     return "OK"
-
-
-def administrator(server):
-    return json.loads((server.data_dir / "security/admin.json").read_text())
 
 
 def join(rpc, session, *seats):
@@ -98,6 +87,29 @@ def test_every_call_refuses_a_missing_wrong_or_too_weak_token(secure):
     assert "UNAVAILABLE" in s.refusal(s.sessions, secure.rpc)
     assert s.health(connect(admin | {"token": ""})) == s.SERVING
     assert not any(holder["token"] in secure.log() for holder in holders.values())
+
+
+def test_a_strangers_health_check_gets_only_a_moment_to_arrive(secure):
+    stranger = connect(administrator(secure) | {"token": ""})
+    silence = queue.Queue()
+    check = stranger.stream_unary("/grpc.health.v1.Health/Check")
+    assert s.refusal(check, iter(silence.get, None), timeout=30).startswith("CANCELLED")
+    silence.put(None)
+    assert s.health(stranger, "storage") == s.SERVING
+    assert s.refusal(s.health, stranger, "other").startswith("NOT_FOUND")
+
+
+def test_a_token_file_that_could_not_be_read_works_once_it_can(secure):
+    ada = issue(secure, "ada", "watch")
+    tokens = secure.data_dir / "security/tokens"
+    file = tokens / hashlib.sha256(ada["token"].encode()).hexdigest()
+    text = file.read_text()
+    file.write_text("")
+    ada["address"] = secure.restart().address
+    assert outcome(ada, every_path()[-1]) == "UNAUTHENTICATED"
+    file.write_text(text)
+    wait_until(lambda: outcome(ada, every_path()[-1]) == "OK")
+    assert secure.log().count("token file ignored") == 1
 
 
 def test_a_member_reaches_only_their_own_even_after_a_restart(secure):

@@ -68,7 +68,7 @@ class Ledger:
 def test_crashes_lose_nothing_acknowledged(start_server, kills, timed):
     autosave = 0.2 if timed else 0.03
     setting = {"env": "MountainCar-v0", "learner": "fuzzy-qmap", "checks": pb.CHECKS_NONE}
-    server = start_server("--autosave", autosave)
+    server = start_server("--autosave", autosave, "--log-level=warning")
     s.create(server.rpc, "long", **setting)
     ledger, chance, lost_seconds = Ledger(), random.Random(0), []
     for _ in range(kills):
@@ -145,7 +145,7 @@ def time_control_calls(rpc, names, seconds):
 def test_many_sessions_run_on_while_clients_come_and_go(start_server, count, seconds, timed):
     autosave = min(seconds / 6, 30)
     flags = ["--autosave", autosave, "--lease=1s", "--stall-limit=1s", "--max-memory=64GiB"]
-    server = start_server(*flags, tcp=True, metrics=True)
+    server = start_server(*flags, "--log-level=warning", tcp=True, metrics=True)
     series = s.metrics(server).keys()
     names = [f"run-{index}" for index in range(count)]
     kinds = [

@@ -2,6 +2,8 @@
 #include <latch>
 
 #include "manager/rig.h"
+#include "session/describe.h"
+#include "session/outcomes.h"
 #include "session/stored/crash_blame.h"
 #include "session/stored/data_folder.h"
 #include "store/envelope.h"
@@ -325,10 +327,89 @@ TEST(Manager, TheMemoryBudgetCoversAllSessions) {
   Must(rig.Create("a", 1));
   Must(rig.Create("b", 1));
   EXPECT_THAT(ErrorOf(rig.Create("c", 1)), HasSubstr("--max-memory"));
-  auto borrowed = Must(rig->Borrow(kAdmin, 2 * each));
-  EXPECT_THAT(ErrorOf(rig->Borrow(kAdmin, each)), HasSubstr("being read or evaluated"));
+  auto borrowed = Must(rig->Borrow(kAdmin, {.transit_bytes = 2 * each}));
+  EXPECT_THAT(ErrorOf(rig->Borrow(kAdmin, {.transit_bytes = each})),
+              HasSubstr("being read or evaluated"));
   borrowed.reset();
-  Must(rig->Borrow(kAdmin, each));
+  Must(rig->Borrow(kAdmin, {.transit_bytes = each}));
+}
+
+v1::SessionConfig OnClientsEnvironment() {
+  v1::SessionConfig config;
+  *config.mutable_client_env() = ToProto(Must(Session::Create(SmallConfig()))->spec());
+  config.mutable_client_env()->clear_info();
+  config.mutable_learner()->set_name("q-learning");
+  return config;
+}
+
+// Why the session cannot begin with so many copies, if it cannot.
+std::string Grow(Rig& rig, const std::string& name, int copies) {
+  using Response = absl::StatusOr<std::shared_ptr<const v1::PlayEnvironmentResponse>>;
+  const auto link = Must(rig->Find(kAdmin, Right::kMember, name))->LinkEnvironment();
+  v1::PlayEnvironmentRequest request;
+  const auto send = [&] {
+    return Must(AwaitReply<Response>([&](auto reply) { link->Send(request, reply); }));
+  };
+  request.mutable_join()->set_player_id("a player of sixteen letters");
+  request.mutable_join()->set_replace(true);
+  send();
+  request.set_sequence(1);
+  request.mutable_begin()->set_copies(copies);
+  request.mutable_begin()->mutable_view()->mutable_observations()->assign(4 * copies, 0);
+  std::string refusal = send()->refusal().message();
+  link->Drop();
+  return refusal;
+}
+
+TEST(Manager, AMembersQuotaBindsAGrowingSessionAfterARestartToo) {
+  const Quotas quotas{.member = {.memory_bytes = kMebibyte}};
+  FaultyFileSystem disk;
+  {
+    Rig rig(disk, quotas);
+    Must(rig.Create("hers", 0, false, OnClientsEnvironment(), {"ada", Role::kMember}));
+    Must(rig.Create("his", 0, false, OnClientsEnvironment(), {"bo", Role::kAdmin}));
+  }
+  Rig rig(disk, quotas);
+  EXPECT_THAT(Grow(rig, "hers", 10'000), HasSubstr("--member-memory"));
+  EXPECT_EQ(Grow(rig, "his", 10'000), "");
+}
+
+TEST(Manager, ASessionMadeOnAFullServerGrowsOnceThereIsRoom) {
+  FaultyFileSystem disk;
+  Rig rig(disk, {.server = {.memory_bytes = 100 * kMebibyte}});
+  auto most = Must(rig->Borrow(kAdmin, {.memory_bytes = 99 * kMebibyte}));
+  Must(rig.Create("a", 0, false, OnClientsEnvironment()));
+  most.reset();
+  EXPECT_EQ(Grow(rig, "a", 10'000), "");
+}
+
+TEST(Manager, ALessonCutByACrashGoesOnWhereItsCheckpointWasMade) {
+  v1::TeachRequest lesson;
+  lesson.set_request_id("once");
+  const auto teacher = Must(Session::Create(SmallConfig("random")));
+  while (lesson.transitions().count() < 2000) {
+    Must(teacher->Step());
+    AppendTransitions(*teacher, *lesson.mutable_transitions());
+  }
+  const auto pupil = Must(Training::Create(SmallConfig()));
+  Lesson begun = Must(Lesson::Create(pupil->session(), 0, lesson.transitions()));
+  while (begun.left() > 700) begun.Step();
+  pupil->lessons().Note("once", 0, begun.left());
+  const std::string midway = EncodeCheckpoint(Must(pupil->Save()));
+  while (!begun.done()) begun.Step();
+
+  FaultyFileSystem disk;
+  for (int start = 0; start < 2; ++start) {
+    Rig rig(disk);
+    if (start == 0) {
+      Must(rig->Create(
+          kAdmin, {.name = "a", .checkpoint = Must(rig.Upload("", midway)).name, .paused = true}));
+    }
+    const auto live = Must(rig->Find(kAdmin, Right::kMember, "a"));
+    Must(AwaitReply<absl::StatusOr<v1::TeachResponse>>(
+        [&](auto reply) { live->Teach(lesson, reply); }));
+    EXPECT_EQ(rig.DigestOf("sessions/a"), LearnerDigest(Must(pupil->Save()))) << start;
+  }
 }
 
 TEST(Manager, ARefusedUploadKeepsNothing) {
@@ -345,8 +426,15 @@ TEST(Manager, AWellFormedCheckpointWithInconsistentSizesIsRefused) {
   Rig rig(disk);
   Snapshot snapshot = Trained(10);
   snapshot.record.mutable_config()->set_copies(2);
-  const std::string name = Must(rig.Upload("", EncodeCheckpoint(snapshot))).name;
-  EXPECT_FALSE(rig->Create(kAdmin, {.checkpoint = name}).ok());
+  const std::string file = EncodeCheckpoint(snapshot);
+  EXPECT_THAT(ErrorOf(rig.Upload("", file)), HasSubstr("does not fit"));
+  EXPECT_THAT(Must(disk.List(kRoot / kUploadsFolder)), IsEmpty());
+
+  // With no room to load it, it is taken, and refused when it is used.
+  auto all_room = Must(rig->Borrow(kAdmin, {.transit_bytes = Quota().memory_bytes}));
+  const std::string name = Must(rig.Upload("", file)).name;
+  all_room.reset();
+  EXPECT_THAT(ErrorOf(rig->Create(kAdmin, {.checkpoint = name})), HasSubstr("does not fit"));
   EXPECT_EQ(rig->TakeCensus().usage.sessions, 0);
 }
 
@@ -374,7 +462,8 @@ TEST(WorkQueue, StalledClientsLeaveAThreadForSaving) {
   std::latch released(1);
   WorkQueue work(4);
   for (const char* client : {"a", "b", "c", "d"}) work.Post(client, [&] { released.wait(); });
-  work.Post("the autosaves", [&] { released.count_down(); });
+  work.Post(
+      "saving", [&] { released.count_down(); }, WorkQueue::For::kServer);
   work.Drain();
   EXPECT_EQ(work.Waiting("d"), 0);
 }

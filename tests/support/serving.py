@@ -1,7 +1,9 @@
 """Commands and plain gRPC calls that the tests and benchmarks of the server share."""
 
+import json
 import re
 import subprocess
+from pathlib import Path
 
 import grpc
 from processes import wait_until
@@ -19,6 +21,21 @@ def quarryd(*arguments, succeeds=True):
     )
     assert result.returncode == 0 if succeeds else result.returncode > 0, result.stderr
     return result.stdout if succeeds else result.stderr
+
+
+def administrator(server):
+    return json.loads((server.data_dir / "security/admin.json").read_text())
+
+
+def connect(credentials):
+    security = grpc.ssl_channel_credentials(credentials["certificate"].encode())
+    if credentials["token"]:
+        token = grpc.access_token_call_credentials(credentials["token"])
+        security = grpc.composite_channel_credentials(security, token)
+    name = ("grpc.ssl_target_name_override", credentials["server_name"])
+    return grpc.secure_channel(
+        credentials["address"], security, [name, ("grpc.use_local_subchannel_pool", 1)]
+    )
 
 
 def config(env="CartPole-v1", learner="q-learning", options=None, **fields):
@@ -119,3 +136,9 @@ def metrics(server):
     """Every series, with its labels as they are written, and its value."""
     lines = re.findall(r"(?m)^([^#\s]\S*) (\S+)$", server.scrape())
     return {series: float(value) for series, value in lines}
+
+
+def peak_bytes(server):
+    """The most memory that its process has had in use."""
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024

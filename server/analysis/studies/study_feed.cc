@@ -11,22 +11,15 @@
 namespace quarry {
 namespace {
 
-constexpr int kMaxStudiesAtOnce = 4;
-std::atomic<int> studies_running{0};
-
 class StudyFeed : public Feed<v1::RunStudyResponse>,
                   public std::enable_shared_from_this<StudyFeed> {
  public:
   using Message = std::shared_ptr<const v1::RunStudyResponse>;
 
-  StudyFeed(Scheduler& scheduler, const SizeLimits& limits)
-      : scheduler_(scheduler), limits_(limits) {}
+  StudyFeed(Scheduler& scheduler, const SizeLimits& limits, RunRoom room)
+      : scheduler_(scheduler), limits_(limits), room_(std::move(room)) {}
 
   void Start(v1::Study study, std::vector<int> done) {
-    if (++studies_running > kMaxStudiesAtOnce) {
-      return End(absl::ResourceExhaustedError(absl::StrCat(
-          "the server is running its limit of ", kMaxStudiesAtOnce, " studies; try again later")));
-    }
     scheduler_.PostBackground(
         [self = shared_from_this(), study = std::move(study), done = std::move(done)] {
           const absl::Status planned = self->Plan(study, done);
@@ -52,13 +45,27 @@ class StudyFeed : public Feed<v1::RunStudyResponse>,
     for (int index = 0; index < plan_->run_count(); ++index) {
       if (wanted[index]) to_do_.push_back(index);
     }
-    // Together, the runs stay within the memory that one session may have.
-    const int workers =
-        std::clamp<size_t>(limits_.memory_bytes / plan_->run_memory(), 1, scheduler_.threads());
+    QUARRY_ASSIGN_OR_RETURN(const int workers, ClaimRoom());
     workers_ = workers;
     Publish(nullptr);
     for (int i = 0; i < workers; ++i) Continue(nullptr);
     return absl::OkStatus();
+  }
+
+  // Returns for how many runs at once.
+  absl::StatusOr<int> ClaimRoom() {
+    // Together, the runs stay within the memory that one session may have.
+    const size_t most =
+        std::clamp<size_t>(std::min(limits_.memory_bytes / plan_->run_memory(), to_do_.size()), 1,
+                           scheduler_.threads());
+    const std::lock_guard lock(mutex_);
+    while (!ended_ && claims_.size() < most) {
+      absl::StatusOr<std::shared_ptr<void>> claim = room_(plan_->run_memory());
+      if (!claim.ok() && claims_.empty()) return WithContext(claim.status(), "a run of the study");
+      if (!claim.ok()) break;
+      claims_.push_back(*std::move(claim));
+    }
+    return claims_.size();
   }
 
   void Continue(std::shared_ptr<StudyRun> run) {
@@ -94,7 +101,7 @@ class StudyFeed : public Feed<v1::RunStudyResponse>,
     std::unique_lock lock(mutex_);
     if (!ended_.exchange(true)) {
       ending_ = status;
-      --studies_running;
+      claims_.clear();
     }
     Deliver(lock);
   }
@@ -115,6 +122,7 @@ class StudyFeed : public Feed<v1::RunStudyResponse>,
 
   Scheduler& scheduler_;
   const SizeLimits limits_;
+  const RunRoom room_;
   // Both are fixed before any worker starts.
   std::optional<StudyPlan> plan_;
   std::vector<int> to_do_;
@@ -124,6 +132,7 @@ class StudyFeed : public Feed<v1::RunStudyResponse>,
   std::mutex mutex_;
   std::atomic<bool> ended_{false};
   absl::Status ending_;
+  std::vector<std::shared_ptr<void>> claims_;
   std::deque<Message> ready_;
   Reply<Message> waiting_;
 };
@@ -132,8 +141,8 @@ class StudyFeed : public Feed<v1::RunStudyResponse>,
 
 std::shared_ptr<Feed<v1::RunStudyResponse>> StartStudy(v1::Study study, std::vector<int> done,
                                                        Scheduler& scheduler,
-                                                       const SizeLimits& limits) {
-  auto feed = std::make_shared<StudyFeed>(scheduler, limits);
+                                                       const SizeLimits& limits, RunRoom room) {
+  auto feed = std::make_shared<StudyFeed>(scheduler, limits, std::move(room));
   feed->Start(std::move(study), std::move(done));
   return feed;
 }

@@ -141,7 +141,7 @@ absl::Status Agent::CreateWorld(const wire::CreateWorldRequest& request) {
   config.set_seed(seed.value_or(SecretNumber()));
   if (const auto goal = TakeSetting(settings, "goal")) config.mutable_goal()->set_text(*goal);
   config.mutable_env_options()->insert(settings.begin(), settings.end());
-  QUARRY_ASSIGN_OR_RETURN(SessionParts parts, BuildParts(config, hosting_.limits));
+  QUARRY_ASSIGN_OR_RETURN(SessionParts parts, BuildParts(config, sessions_.RoomToRead(caller_)));
   QUARRY_ASSIGN_OR_RETURN(const auto world,
                           worlds_.Add(caller_, std::move(parts.blueprint.config)));
   response_->mutable_create_world()->set_world_name(world->name());

@@ -32,10 +32,13 @@ absl::StatusOr<std::string> ReadToken(const Path& path) {
 }
 
 // Writes nothing if the file is up to date, so that a server can start on a full disk.
+absl::Status WriteIfChanged(const Path& path, const std::string& text) {
+  if (ReadFile(LocalFileSystem(), path).value_or("") == text) return absl::OkStatus();
+  return WriteAtomically(LocalFileSystem(), path, text);
+}
+
 absl::Status ShareWithGroup(const Path& path, const std::string& text) {
-  if (ReadFile(LocalFileSystem(), path).value_or("") != text) {
-    QUARRY_RETURN_IF_ERROR(WriteAtomically(LocalFileSystem(), path, text));
-  }
+  QUARRY_RETURN_IF_ERROR(WriteIfChanged(path, text));
   std::error_code error;
   std::filesystem::permissions(path, std::filesystem::perms::group_read,
                                std::filesystem::perm_options::add, error);
@@ -112,7 +115,7 @@ absl::Status Keyring::TakeCertificate(const GivenSecrets& given) {
   const absl::StatusOr<Certificate> parsed =
       ParseCertificate(given.key == given.certificate ? chain : absl::StrCat(chain, "\n", key));
   QUARRY_RETURN_IF_ERROR(WithContext(parsed.status(), "--tls-cert and --tls-key"));
-  return WriteAtomically(files, folder_ / kGivenCertificateFile, parsed->key + parsed->chain);
+  return WriteIfChanged(folder_ / kGivenCertificateFile, parsed->key + parsed->chain);
 }
 
 absl::Status Keyring::LoadCertificate() {

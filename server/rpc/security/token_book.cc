@@ -11,7 +11,6 @@
 #include "absl/strings/str_split.h"
 #include "log/log.h"
 #include "store/atomic_file.h"
-#include "store/envelope.h"
 
 namespace quarry {
 namespace {
@@ -65,11 +64,13 @@ absl::StatusOr<bool> TokenBook::Reload() {
   Holders now;
   for (const FolderEntry& entry : *entries) {
     if (IsTemporary(entry.name)) continue;
-    if (now.insert(before.extract(entry.name)).inserted) continue;
+    const auto known = now.insert(before.extract(entry.name));
+    // A file that could not be read is tried again, since its owner or mode may have been mended.
+    if (known.inserted && known.position->second.role != Role::kNobody) continue;
     const absl::StatusOr<Caller> holder = ReadHolder(folder_ / entry.name);
     if (holder.ok()) {
       now[entry.name] = *holder;
-    } else if (IsDamage(holder.status())) {
+    } else if (!known.inserted && !absl::IsNotFound(holder.status())) {
       now[entry.name] = {.role = Role::kNobody};
       Log(LogLevel::kWarning, "token file ignored", {{"error", holder.status().message()}});
     }

@@ -35,9 +35,9 @@ struct Hosting {
   Scheduler* scheduler = nullptr;
   SizeLimits limits;
   // How long seats are kept for a client whose link is down.
-  std::chrono::milliseconds lease{std::chrono::seconds(60)};
+  Scheduler::Clock::duration lease{std::chrono::seconds(60)};
   // How long a reader of every transition may hold a session up before it is cut off.
-  std::chrono::milliseconds stall_limit{std::chrono::seconds(30)};
+  Scheduler::Clock::duration stall_limit{std::chrono::seconds(30)};
   // The transitions that one session keeps for its readers.
   size_t transition_log_bytes = size_t{8} << 20;
 

@@ -156,8 +156,8 @@ void SeatDesk::WriteViews(Player& player, Response& response) {
 bool SeatDesk::Start() {
   if (started_ || roster_.empty()) return started_;
   if (!start_by_ && context_.training.session().step_number() > 0) {
-    const std::chrono::milliseconds lease = context_.hosting.lease;
-    start_by_ = Clock::now() + (deadline_ ? std::min(lease, kRegroupTime) : lease);
+    const auto lease = context_.hosting.lease;
+    start_by_ = Clock::now() + (deadline_ ? std::min<Clock::duration>(lease, kRegroupTime) : lease);
   }
   started_ =
       std::ranges::all_of(remote_seats_, [this](int seat) { return roster_.Holder(seat); }) ||

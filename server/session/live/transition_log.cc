@@ -141,9 +141,10 @@ void TransitionLog::CutOffStalledReaders() {
   if (now < limit) return outbox_.WakeBy(limit);
   for (auto& [id, reader] : readers_) {
     if (reader.sampled || !reader.error.ok() || OffsetOf(reader) != held_from_) continue;
-    reader.error = absl::ResourceExhaustedError(absl::StrCat(
-        "cut off before step ", reader.next_step, " for holding the session up for ",
-        hosting_.stall_limit.count() / 1000.0, " s; read faster, or ask for a sampled stream"));
+    reader.error = absl::ResourceExhaustedError(
+        absl::StrCat("cut off before step ", reader.next_step, " for holding the session up for ",
+                     std::chrono::duration<double>(hosting_.stall_limit).count(),
+                     " s; read faster, or ask for a sampled stream"));
     ++hosting_.counters.watchers_cut_off;
   }
   FindSlowest();

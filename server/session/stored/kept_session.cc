@@ -59,7 +59,8 @@ absl::StatusOr<std::shared_ptr<KeptSession>> KeptSession::Create(
 }
 
 std::shared_ptr<KeptSession> KeptSession::Revive(std::string name, std::unique_ptr<Shelf> shelf,
-                                                 const Path& damaged_folder, Hosting& hosting,
+                                                 const Path& damaged_folder,
+                                                 const SizeLimits& limits, Hosting& hosting,
                                                  StorageCounters& counters) {
   std::shared_ptr<KeptSession> kept(new KeptSession(std::move(name), std::move(shelf), counters));
   const absl::StatusOr<Snapshot> snapshot = kept->LoadNewest(damaged_folder);
@@ -77,7 +78,7 @@ std::shared_ptr<KeptSession> KeptSession::Revive(std::string name, std::unique_p
   } else {
     // This failure is not stored: the cause may be gone at the next start.
     const absl::Status started =
-        snapshot.ok() ? kept->Start(*snapshot, hosting) : snapshot.status();
+        snapshot.ok() ? kept->Start(*snapshot, limits, hosting) : snapshot.status();
     if (started.ok()) return kept;
     fail(absl::StrCat("it could not be loaded: ", started.message()));
   }
@@ -109,10 +110,11 @@ absl::StatusOr<Snapshot> KeptSession::LoadNewest(const Path& damaged_folder) {
   }
 }
 
-absl::Status KeptSession::Start(const Snapshot& snapshot, Hosting& hosting) {
+absl::Status KeptSession::Start(const Snapshot& snapshot, const SizeLimits& limits,
+                                Hosting& hosting) {
   const CrashBlame blame(name_);
   const v1::Progress& progress = snapshot.record.progress();
-  QUARRY_ASSIGN_OR_RETURN(auto training, Training::Restore(snapshot, hosting.limits));
+  QUARRY_ASSIGN_OR_RETURN(auto training, Training::Restore(snapshot, limits));
   live_ = LiveSession::Start(name_, std::move(training),
                              progress.state() == v1::Progress::STATE_PAUSED, hosting);
   return absl::OkStatus();

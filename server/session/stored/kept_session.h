@@ -53,8 +53,8 @@ class KeptSession {
   // Goes on from the newest sound checkpoint, moving damaged ones to `damaged_folder`. A session
   // that cannot go on is kept as failed.
   static std::shared_ptr<KeptSession> Revive(std::string name, std::unique_ptr<Shelf> shelf,
-                                             const Path& damaged_folder, Hosting& hosting,
-                                             StorageCounters& counters);
+                                             const Path& damaged_folder, const SizeLimits& limits,
+                                             Hosting& hosting, StorageCounters& counters);
 
   const std::string& name() const { return name_; }
   const std::string& owner() const { return owner_; }
@@ -88,7 +88,7 @@ class KeptSession {
   KeptSession(std::string name, std::unique_ptr<Shelf> shelf, StorageCounters& counters);
 
   absl::StatusOr<Snapshot> LoadNewest(const Path& damaged_folder);
-  absl::Status Start(const Snapshot& snapshot, Hosting& hosting);
+  absl::Status Start(const Snapshot& snapshot, const SizeLimits& limits, Hosting& hosting);
   absl::Status StoreChanges();
   absl::Status StoreBest(const std::shared_ptr<const Snapshot>& best);
   absl::Status StoreFailure(const v1::Progress& progress);

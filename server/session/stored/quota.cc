@@ -64,10 +64,11 @@ absl::Status CheckQuotas(const Quotas& quotas, const Caller& caller, const Share
   return CheckQuota(quotas.server, used.server, wanted, "this server", "--max-");
 }
 
-uint64_t FreeMemory(const Quotas& quotas, const Caller& caller, const Shares& used) {
-  const uint64_t left = Left(quotas.server.memory_bytes, used.server.memory_bytes);
+uint64_t FreeMemory(const Quotas& quotas, const Caller& caller, const Shares& used,
+                    uint64_t Usage::*kind) {
+  const uint64_t left = Left(quotas.server.memory_bytes, used.server.*kind);
   if (caller.role == Role::kAdmin) return left;
-  return std::min(left, Left(quotas.member.memory_bytes, used.caller.memory_bytes));
+  return std::min(left, Left(quotas.member.memory_bytes, used.caller.*kind));
 }
 
 }  // namespace quarry

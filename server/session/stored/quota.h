@@ -44,6 +44,8 @@ struct Shares {
 absl::Status CheckQuotas(const Quotas& quotas, const Caller& caller, const Shares& used,
                          const Usage& wanted);
 
-uint64_t FreeMemory(const Quotas& quotas, const Caller& caller, const Shares& used);
+// `kind` is memory_bytes or transit_bytes.
+uint64_t FreeMemory(const Quotas& quotas, const Caller& caller, const Shares& used,
+                    uint64_t Usage::*kind);
 
 }  // namespace quarry

@@ -41,16 +41,14 @@ absl::StatusOr<std::unique_ptr<SessionManager>> SessionManager::Open(
   hosting.on_stopped = [self = manager.get()](LiveSession& session) {
     if (const auto kept = self->KeeperOf(session)) self->QueueStore(kept);
   };
-  // For the sessions that come back, whose owners' roles are not known.
-  hosting.limits.admit_growth = [self = manager.get()](size_t more_bytes) {
-    return Reservation(*self, {}).Grow({.memory_bytes = more_bytes});
-  };
   for (auto& [id, shelf] : folder.uploads) {
     manager->uploads_[id] = {shelf->manifest().owner(), std::move(shelf)};
   }
   for (auto& [name, shelf] : folder.sessions) {
-    manager->Add(KeptSession::Revive(name, std::move(shelf), root / kDamagedFolder, hosting,
-                                     manager->counters_));
+    const v1::Manifest& manifest = shelf->manifest();
+    const Caller owner{manifest.owner(), manifest.made_by_member() ? Role::kMember : Role::kAdmin};
+    manager->Add(KeptSession::Revive(name, std::move(shelf), root / kDamagedFolder,
+                                     manager->LastingLimits(owner), hosting, manager->counters_));
   }
   return manager;
 }
@@ -64,9 +62,9 @@ absl::StatusOr<std::shared_ptr<LiveSession>> SessionManager::Find(const Caller& 
 absl::StatusOr<std::shared_ptr<KeptSession>> SessionManager::FindKept(
     const Caller& caller, Right right, absl::string_view name) const {
   QUARRY_RETURN_IF_ERROR(caller.Require(right));
+  QUARRY_RETURN_IF_ERROR(CheckServing());
   {
     const std::lock_guard lock(mutex_);
-    if (stopping_) return absl::UnavailableError("the server is stopping");
     if (const auto found = sessions_.find(name); found != sessions_.end()) {
       QUARRY_RETURN_IF_ERROR(caller.Require(right, found->second->owner(), name));
       return found->second;
@@ -135,9 +133,27 @@ void SessionManager::Autosave() {
   for (const auto& kept : AllSessions()) QueueStore(kept);
 }
 
-absl::StatusOr<std::shared_ptr<void>> SessionManager::Borrow(const Caller& caller, uint64_t bytes) {
+void SessionManager::SaveAll(std::function<void(bool)> done) {
+  const std::shared_ptr<std::atomic<bool>> saved(
+      new std::atomic(true), [done = std::move(done)](const std::atomic<bool>* all) {
+        done(*std::unique_ptr<const std::atomic<bool>>(all));
+      });
+  for (const auto& kept : AllSessions()) {
+    const auto store = [kept, saved] {
+      if (!kept->Store().ok()) *saved = false;
+    };
+    work_.Post(kAutosaveLane, store, WorkQueue::For::kServer);
+  }
+}
+
+absl::Status SessionManager::CheckServing() const {
+  return stopping_ ? absl::UnavailableError("the server is stopping") : absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<void>> SessionManager::Borrow(const Caller& caller,
+                                                             const Usage& wanted) {
   auto room = std::make_shared<Reservation>(*this, caller);
-  QUARRY_RETURN_IF_ERROR(room->Grow({.transit_bytes = bytes}));
+  QUARRY_RETURN_IF_ERROR(room->Grow(wanted));
   return room;
 }
 
@@ -169,6 +185,7 @@ absl::StatusOr<v1::Session> SessionManager::Create(const Caller& caller,
   v1::Manifest manifest;
   manifest.set_owner(caller.name);
   manifest.set_request_id(request.request_id);
+  manifest.set_made_by_member(caller.role == Role::kMember);
   QUARRY_ASSIGN_OR_RETURN(
       const auto kept,
       KeptSession::Create(files_, root_ / kSessionsFolder / name, manifest, std::move(training),
@@ -207,19 +224,18 @@ absl::Status SessionManager::Delete(const Caller& caller, const std::string& nam
 }
 
 bool SessionManager::Stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
+  stopping_ = true;
   std::atomic<bool> all_saved = true;
   std::set<std::shared_ptr<KeptSession>> retired;
   // The first round does not wait for slow calls. The second saves what those have created.
   for (int round = 0; round < 2; ++round) {
     for (const auto& kept : AllSessions()) {
       if (!retired.insert(kept).second) continue;
-      work_.Post(retired.size() % 2 == 0 ? kStopLane : kAutosaveLane, [kept, &all_saved] {
+      const auto retire = [kept, &all_saved] {
         if (!kept->Retire().ok()) all_saved = false;
-      });
+      };
+      work_.Post(retired.size() % 2 == 0 ? kStopLane : kAutosaveLane, retire,
+                 WorkQueue::For::kServer);
     }
     work_.Drain();
   }
@@ -245,13 +261,26 @@ Shares SessionManager::UsageLocked(const Caller& caller) const {
 }
 
 absl::StatusOr<SizeLimits> SessionManager::RoomForSession(const Caller& caller) const {
+  QUARRY_RETURN_IF_ERROR(CheckServing());
   const std::lock_guard lock(mutex_);
-  if (stopping_) return absl::UnavailableError("the server is stopping");
   const Shares used = UsageLocked(caller);
   QUARRY_RETURN_IF_ERROR(CheckQuotas(quotas_, caller, used, {.sessions = 1}));
   SizeLimits room = hosting_.limits;
-  room.memory_bytes = std::min<uint64_t>(room.memory_bytes, FreeMemory(quotas_, caller, used));
+  room.memory_bytes = std::min<uint64_t>(room.memory_bytes,
+                                         FreeMemory(quotas_, caller, used, &Usage::memory_bytes));
   return room;
+}
+
+SizeLimits SessionManager::RoomToRead(const Caller& caller) const {
+  const std::lock_guard lock(mutex_);
+  const uint64_t free = FreeMemory(quotas_, caller, UsageLocked(caller), &Usage::transit_bytes);
+  return {std::min<uint64_t>(hosting_.limits.memory_bytes, free)};
+}
+
+SizeLimits SessionManager::LastingLimits(const Caller& owner) {
+  return {hosting_.limits.memory_bytes, [this, owner](size_t more_bytes) {
+            return Reservation(*this, owner).Grow({.memory_bytes = more_bytes});
+          }};
 }
 
 absl::Status SessionManager::ExplainRoom(const absl::Status& refusal,
@@ -272,10 +301,7 @@ absl::StatusOr<std::unique_ptr<Training>> SessionManager::Build(const Caller& ca
   if (request.config != nullptr && !request.learner_of_seat.empty()) {
     return InvalidArgument("learner_of_seat needs a checkpoint to take the learner from");
   }
-  QUARRY_ASSIGN_OR_RETURN(SizeLimits room, RoomForSession(caller));
-  room.admit_growth = [this, caller](size_t more_bytes) {
-    return Reservation(*this, caller).Grow({.memory_bytes = more_bytes});
-  };
+  QUARRY_ASSIGN_OR_RETURN(const SizeLimits room, RoomForSession(caller));
   absl::StatusOr<std::unique_ptr<Training>> training;
   if (request.config != nullptr) {
     training = Training::Create(*request.config, room);
@@ -288,6 +314,8 @@ absl::StatusOr<std::unique_ptr<Training>> SessionManager::Build(const Caller& ca
     }
   }
   QUARRY_RETURN_IF_ERROR(ExplainRoom(training.status(), room));
+  // What happens to be free now must not bind it later.
+  (*training)->session().set_limits(LastingLimits(caller));
   if (request.target) QUARRY_RETURN_IF_ERROR((*training)->SetTarget(*request.target));
   return training;
 }
@@ -338,11 +366,11 @@ std::vector<std::shared_ptr<KeptSession>> SessionManager::AllSessions() const {
 
 void SessionManager::QueueStore(const std::shared_ptr<KeptSession>& kept) {
   if (!kept->ClaimQueuedStore()) return;
-  work_.Post(kAutosaveLane, [this, kept] {
-    // Stop is about to save it anyway.
-    if (const std::lock_guard lock(mutex_); stopping_) return;
-    kept->StoreQueued();
-  });
+  const auto store = [this, kept] {
+    // Otherwise Stop is about to save it anyway.
+    if (!stopping_) kept->StoreQueued();
+  };
+  work_.Post(kAutosaveLane, store, WorkQueue::For::kServer);
 }
 
 }  // namespace quarry

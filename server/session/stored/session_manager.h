@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -90,9 +92,17 @@ class SessionManager {
                                                         size_t most) const;
   // Has every session that changed saved, in the background.
   void Autosave();
+  // The same, and then says whether all of them are on disk.
+  void SaveAll(std::function<void(bool saved)> done);
 
-  // Counts memory that a long call holds against the caller's quota, until the result is dropped.
-  absl::StatusOr<std::shared_ptr<void>> Borrow(const Caller& caller, uint64_t bytes);
+  // Counts what a long call holds against the caller's quota, until the result is dropped.
+  absl::StatusOr<std::shared_ptr<void>> Borrow(const Caller& caller, const Usage& wanted);
+  // For a session that a call makes only to read or evaluate it.
+  SizeLimits RoomToRead(const Caller& caller) const;
+  // For one that is to run.
+  absl::StatusOr<SizeLimits> RoomForSession(const Caller& caller) const;
+  // UNAVAILABLE once Stop has begun.
+  absl::Status CheckServing() const;
 
   Census TakeCensus() const;
   const Quotas& quotas() const { return quotas_; }
@@ -136,7 +146,7 @@ class SessionManager {
                  WorkQueue& work);
 
   Shares UsageLocked(const Caller& caller) const;
-  absl::StatusOr<SizeLimits> RoomForSession(const Caller& caller) const;
+  SizeLimits LastingLimits(const Caller& owner);
   absl::Status ExplainRoom(const absl::Status& refusal, const SizeLimits& room) const;
   absl::StatusOr<std::unique_ptr<Training>> Build(const Caller& caller, const NewSession& request);
   absl::StatusOr<std::shared_ptr<KeptSession>> FindEarlierTry(const Caller& caller,
@@ -168,7 +178,7 @@ class SessionManager {
   // Names that are being created or deleted.
   std::set<std::string> claimed_;
   std::condition_variable unclaimed_;
-  bool stopping_ = false;
+  std::atomic<bool> stopping_ = false;
 };
 
 }  // namespace quarry

@@ -56,13 +56,13 @@ struct SessionManager::CheckpointName {
 class SessionManager::ShelvedUpload : public Upload {
  public:
   ShelvedUpload(SessionManager& manager, const Caller& caller, std::string id)
-      : manager_(manager), owner_(caller.name), id_(std::move(id)), room_(manager, caller) {}
+      : manager_(manager), owner_(caller), id_(std::move(id)), room_(manager, caller) {}
 
   absl::Status Begin() {
     QUARRY_RETURN_IF_ERROR(CheckIdIsFree());
     QUARRY_RETURN_IF_ERROR(room_.Grow({.uploads = 1}));
     v1::Manifest manifest;
-    manifest.set_owner(owner_);
+    manifest.set_owner(owner_.name);
     QUARRY_ASSIGN_OR_RETURN(
         shelf_, Shelf::Draft(manager_.files_, manager_.root_ / kUploadsFolder / id_, manifest));
     QUARRY_ASSIGN_OR_RETURN(file_, shelf_->Receive(kFileId));
@@ -76,16 +76,27 @@ class SessionManager::ShelvedUpload : public Upload {
 
   absl::StatusOr<NamedCheckpoint> Finish() override {
     QUARRY_ASSIGN_OR_RETURN(ShelvedCheckpoint kept, shelf_->Keep(kFileId, *file_));
+    // One that there is no room to load now is checked when it is used.
+    if (absl::Status fit = TryToLoad(kept); !absl::IsResourceExhausted(fit)) {
+      QUARRY_RETURN_IF_ERROR(fit);
+    }
     const NameClaim claim(manager_, NameOfUpload(id_));
     QUARRY_RETURN_IF_ERROR(CheckIdIsFree());
     QUARRY_RETURN_IF_ERROR(shelf_->Publish());
     const std::lock_guard lock(manager_.mutex_);
-    manager_.uploads_[id_] = {owner_, shelf_};
+    manager_.uploads_[id_] = {owner_.name, shelf_};
     return NamedCheckpoint{NameOfUpload(id_), std::move(kept)};
   }
 
  private:
   static constexpr char kFileId[] = "upload";
+
+  absl::Status TryToLoad(const ShelvedCheckpoint& kept) const {
+    QUARRY_ASSIGN_OR_RETURN(const auto room, manager_.Borrow(owner_, {.transit_bytes = kept.size}));
+    QUARRY_ASSIGN_OR_RETURN(const auto file, shelf_->Read(kept));
+    QUARRY_ASSIGN_OR_RETURN(const Snapshot snapshot, DecodeCheckpoint(*file));
+    return Training::Restore(snapshot, manager_.RoomToRead(owner_)).status();
+  }
 
   absl::Status CheckIdIsFree() const {
     const std::lock_guard lock(manager_.mutex_);
@@ -95,7 +106,7 @@ class SessionManager::ShelvedUpload : public Upload {
   }
 
   SessionManager& manager_;
-  const std::string owner_;
+  const Caller owner_;
   const std::string id_;
   Reservation room_;
   std::shared_ptr<Shelf> shelf_;

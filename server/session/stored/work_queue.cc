@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace quarry {
-namespace {
-
-// The server's own lanes, such as "the autosaves". No user or peer has a name like that.
-bool IsOwnLane(const std::string& name) { return name.starts_with("the "); }
-
-}  // namespace
 
 WorkQueue::WorkQueue(int threads) : most_threads_(threads), threads_per_lane_((threads + 1) / 2) {}
 
@@ -19,10 +13,10 @@ WorkQueue::~WorkQueue() {
   wake_.notify_all();
 }
 
-void WorkQueue::Post(const std::string& lane, Task task) {
+void WorkQueue::Post(const std::string& lane, Task task, For whom) {
   const std::lock_guard lock(mutex_);
   auto found = std::ranges::find(lanes_, lane, &Lane::name);
-  if (found == lanes_.end()) found = lanes_.insert(found, {.name = lane});
+  if (found == lanes_.end()) found = lanes_.insert(found, {.name = lane, .whom = whom});
   found->tasks.push_back(std::move(task));
   if (std::ssize(threads_) < std::min(++unfinished_, most_threads_))
     threads_.emplace_back([this] { Work(); });
@@ -43,12 +37,12 @@ void WorkQueue::Drain() {
 void WorkQueue::Work() {
   std::unique_lock lock(mutex_);
   while (!stopped_) {
-    // Clients never get the last thread, so that their slow calls cannot hold saving up.
     int left_for_clients = std::max(most_threads_ - 1, 1);
-    for (const Lane& busy : lanes_) left_for_clients -= IsOwnLane(busy.name) ? 0 : busy.running;
+    for (const Lane& busy : lanes_)
+      left_for_clients -= busy.whom == For::kServer ? 0 : busy.running;
     const auto lane = std::ranges::find_if(lanes_, [&](const Lane& candidate) {
       return !candidate.tasks.empty() && candidate.running < threads_per_lane_ &&
-             (left_for_clients > 0 || IsOwnLane(candidate.name));
+             (left_for_clients > 0 || candidate.whom == For::kServer);
     });
     if (lane == lanes_.end()) {
       wake_.wait(lock);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <list>
@@ -17,12 +18,15 @@ class WorkQueue {
  public:
   using Task = std::function<void()>;
 
+  // Clients never get the last thread, so that their slow calls cannot hold saving up.
+  enum class For : uint8_t { kClient, kServer };
+
   // Each thread starts when there is first a task for it.
   explicit WorkQueue(int threads);
   // Finishes every task first.
   ~WorkQueue();
 
-  void Post(const std::string& lane, Task task);
+  void Post(const std::string& lane, Task task, For whom = For::kClient);
   size_t Waiting(const std::string& lane);
   // Waits until no task is left.
   void Drain();
@@ -30,6 +34,7 @@ class WorkQueue {
  private:
   struct Lane {
     std::string name;
+    For whom;
     std::deque<Task> tasks;
     int running = 0;
   };
