@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,14 @@ namespace quarry {
 
 class Mutator {
  public:
-  Mutator(uint64_t seed, std::vector<std::string> words)
-      : random_(seed), words_(std::move(words)) {}
+  // A fuzzer's `choices` decide what is changed, and once they are used up, the seed does.
+  Mutator(std::span<const std::string> words, std::span<const uint8_t> choices, uint64_t seed = 0)
+      : words_(words), choices_(choices), random_(seed) {}
 
-  size_t Below(size_t bound) { return bound == 0 ? 0 : random_() % bound; }
+  size_t Below(size_t bound) { return bound == 0 ? 0 : Choose(bound <= 4096 ? 2 : 4) % bound; }
+
+  // How many changes to make: mostly up to two.
+  size_t Changes() { return Below(8) > 0 ? Below(3) : Below(12); }
 
   template <typename Range>
   auto& Pick(Range& range) {
@@ -29,12 +34,12 @@ class Mutator {
       case 0:
         return bytes.resize(Below(2) ? at : at / 8 * 8);
       case 1:
-        return bytes.resize(bytes.size() + (size_t{1} << Below(6)), static_cast<char>(random_()));
+        return bytes.resize(bytes.size() + (size_t{1} << Below(6)), static_cast<char>(Choose(1)));
       case 2:
         bytes.insert(Below(bytes.size()), bytes.substr(at, Below(64)));
         return;
       case 3:
-        return Overwrite(bytes, at, static_cast<uint8_t>(random_()));
+        return Overwrite(bytes, at, static_cast<uint8_t>(Choose(1)));
       case 4:
         return Overwrite(bytes, at, static_cast<int32_t>(Integer()));
       case 5:
@@ -71,9 +76,17 @@ class Mutator {
   using Field = google::protobuf::FieldDescriptor;
   using Reflection = google::protobuf::Reflection;
 
+  uint64_t Choose(size_t bytes) {
+    if (choices_.size() < bytes) return random_();
+    uint64_t value = 0;
+    std::memcpy(&value, choices_.data(), bytes);
+    choices_ = choices_.subspan(bytes);
+    return value;
+  }
+
   int64_t Integer() {
     const uint64_t power = uint64_t{1} << Below(Below(2) ? 18 : 64);
-    const uint64_t values[] = {Below(5), Below(300), power, power - 1, ~power + 1, random_()};
+    const uint64_t values[] = {Below(5), Below(300), power, power - 1, ~power + 1, Choose(8)};
     return static_cast<int64_t>(Pick(values));
   }
 
@@ -161,8 +174,9 @@ class Mutator {
          : on.SetString(&message, field, value);
   }
 
+  std::span<const std::string> words_;
+  std::span<const uint8_t> choices_;
   std::mt19937_64 random_;
-  std::vector<std::string> words_;
 };
 
 }  // namespace quarry
