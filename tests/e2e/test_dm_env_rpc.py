@@ -10,6 +10,7 @@ from dm_env_rpc.v1 import compliance, dm_env_adaptor
 from dm_env_rpc.v1 import dm_env_rpc_pb2 as dm
 from dm_env_rpc.v1.connection import Connection
 from dm_env_rpc.v1.error import DmEnvRpcError
+from dm_env_rpc.v1.extensions.properties import PropertiesExtension
 from dm_env_rpc.v1.tensor_utils import pack_tensor, unpack_tensor
 from google.protobuf.any_pb2 import Any
 from processes import wait_until
@@ -158,6 +159,73 @@ def test_agents_share_a_world_and_step_together(connect):
         with pytest.raises(TimeoutError):
             first.result(0.1)
         assert step(hunters[1])[0] == first.result()[0] == dm.RUNNING
+
+
+def hunt_of_two(connect):
+    hunters = [connect(), connect()]
+    world = create(hunters[0], "PreyHunters-v0", hunters=2, edges="walls", seed=4)
+    for index, hunter in enumerate(hunters):
+        join(hunter, world, seat=f"hunter_{index}")
+    return world, hunters
+
+
+def test_a_games_reset_waits_until_every_agent_has_been_interrupted(connect):
+    world, hunters = hunt_of_two(connect)
+    starts = [step(hunter) for hunter in hunters]
+    request = dm.ResetWorldRequest(world_name=world, settings=tensors(seed=4))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(step, hunters, [0, 0]))
+        waiting_for_its_partner = pool.submit(step, hunters[0])
+        reset = pool.submit(connect().send, request)
+        assert waiting_for_its_partner.result()[0] == dm.INTERRUPTED
+        with pytest.raises(TimeoutError):
+            reset.result(0.1)
+        assert step(hunters[1])[0] == dm.INTERRUPTED
+        reset.result()
+        np.testing.assert_equal([step(hunter) for hunter in hunters], starts)
+
+        # A caller that plays is not interrupted itself, and a seed that is left out moves on.
+        waiting_for_its_partner = pool.submit(step, hunters[0])
+        hunters[1].send(dm.ResetWorldRequest(world_name=world))
+        assert waiting_for_its_partner.result()[0] == dm.INTERRUPTED
+        fresh = [step(hunter) for hunter in hunters]
+        assert fresh[1][0] == dm.RUNNING and (fresh[1][1] != starts[1][1]).any()
+        assert [state for state, _ in pool.map(step, hunters)] == [dm.RUNNING] * 2
+
+
+def test_a_reset_is_not_held_up_by_agents_that_go_nor_kept_by_a_caller_that_does(server, q):
+    world, hunters = hunt_of_two(lambda: Connection(server.channel))
+    request = dm.ResetWorldRequest(world_name=world)
+    with ThreadPoolExecutor() as pool:
+        reset = pool.submit(Connection(server.channel).send, request)
+        wait_until(lambda: not q.sessions())
+        for hunter in hunters:
+            hunter.send(dm.LeaveWorldRequest())
+        reset.result()
+
+        join(hunters[0], world, seat="hunter_0")
+        with grpc.insecure_channel(server.address) as channel:
+            reset = pool.submit(Connection(channel).send, request)
+            wait_until(lambda: not q.sessions())
+        assert reset.exception()
+    assert step(hunters[0])[0] == dm.RUNNING
+
+
+def test_properties_describe_the_server_and_the_seat(connect):
+    agent = connect()
+    properties = PropertiesExtension(agent)
+    assert list(properties.specs()) == ["environments"]
+    assert "Taxi-v3" in properties["environments"]
+    join(agent, create(agent, "MountainCar-v0", goal="position is high"))
+    assert list(properties["observation_names"]) == ["position", "velocity"]
+    assert (properties["env"], properties["goal"]) == ("MountainCar-v0", "position is high")
+    for key, spec in properties.specs().items():
+        assert spec.readable and not spec.writable
+        assert spec.spec.shape == np.shape(properties[key])
+    with pytest.raises(KeyError):
+        properties["colour"]
+    with pytest.raises(PermissionError):
+        properties["env"] = "Taxi-v3"
 
 
 def test_a_session_can_be_joined_by_name(server, q):

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "rpc/dm_env_rpc/properties.h"
 #include "session/describe.h"
 #include "session/packed.h"
 
@@ -108,7 +109,15 @@ absl::Status Agent::Finish(const absl::Status& status) {
   return absl::OkStatus();
 }
 
+absl::Status Agent::Later(absl::Status (Agent::*work)()) {
+  hosting_.scheduler->Post([this, self = shared_from_this(), work] {
+    if (const absl::Status refusal = (this->*work)(); !refusal.ok()) Finish(refusal).IgnoreError();
+  });
+  return absl::OkStatus();
+}
+
 absl::Status Agent::Dispatch() {
+  QuitEndedRound();
   switch (request_->payload_case()) {
     case wire::EnvironmentRequest::kCreateWorld:
       return CreateWorld(request_->create_world());
@@ -124,8 +133,10 @@ absl::Status Agent::Dispatch() {
       return LeaveWorld();
     case wire::EnvironmentRequest::kDestroyWorld:
       return DestroyWorld(request_->destroy_world());
+    case wire::EnvironmentRequest::kExtension:
+      return Extend(request_->extension());
     default:
-      return absl::UnimplementedError("the request is empty, or an extension; Quarry has none");
+      return absl::UnimplementedError("the request is empty, or of a kind that is not served");
   }
 }
 
@@ -159,28 +170,49 @@ absl::Status Agent::JoinWorld(const wire::WorldRequest& request) {
     QUARRY_ASSIGN_OR_RETURN(session, sessions_.Find(caller_, Right::kSeat, request.world_name()));
   }
   const v1::SessionConfig config = session ? session->Describe().config() : seat.world->config();
-  QUARRY_ASSIGN_OR_RETURN(const std::string name, ChooseSeat(config, wanted));
-  QUARRY_RETURN_IF_ERROR(caller_.RequireSeat(name));
+  QUARRY_ASSIGN_OR_RETURN(seat.name, ChooseSeat(config, wanted));
+  QUARRY_RETURN_IF_ERROR(caller_.RequireSeat(seat.name));
   seat.alone = RemoteSeatNames(config).size() == 1;
-  if (seat.world) {
-    seat.stay = seat.world->Enter();
-    QUARRY_ASSIGN_OR_RETURN(session, sessions_.FindOrCreateTransient(caller_, *seat.stay, config));
-  }
-
   seat_ = std::move(seat);
-  link_ = session->LinkSeat();
-  v1::Join& join = *seat_request_.mutable_join();
-  join.Clear();
-  join.add_seats(name);
-  join.set_player_id(absl::StrFormat("%016x%016x", SecretNumber(), SecretNumber()));
-  return Ask([this](const v1::PlaySeatResponse& response) { return TakeSeat(response); });
+  return Sit(std::move(session), [this](const v1::PlaySeatResponse& response) {
+    TakeSeat(response);
+    *response_->mutable_join_world()->mutable_specs() = seat_->specs;
+    return Finish();
+  });
 }
 
-absl::Status Agent::TakeSeat(const v1::PlaySeatResponse& response) {
+absl::Status Agent::Rejoin() {
+  return Sit(nullptr, [this](const v1::PlaySeatResponse& response) {
+    TakeSeat(response);
+    return Later(&Agent::Dispatch);
+  });
+}
+
+absl::Status Agent::Sit(std::shared_ptr<LiveSession> session, SeatAnswer then) {
+  if (!session) {
+    seat_->round = seat_->world->Enter();
+    v1::SessionConfig config = seat_->world->config();
+    config.set_seed(seat_->round->seed());
+    for (auto& [name, player] : *config.mutable_seats()) player.clear_seed();
+    auto made = sessions_.FindOrCreateTransient(caller_, seat_->round->session(), config);
+    if (!made.ok()) Vacate();
+    QUARRY_ASSIGN_OR_RETURN(session, std::move(made));
+  }
+  link_ = session->LinkSeat();
+  seat_->sequence = 0;
+  v1::Join& join = *seat_request_.mutable_join();
+  join.Clear();
+  join.add_seats(seat_->name);
+  join.set_player_id(absl::StrFormat("%016x%016x", SecretNumber(), SecretNumber()));
+  return Ask(std::move(then));
+}
+
+void Agent::TakeSeat(const v1::PlaySeatResponse& response) {
+  seat_->joined = response.joined();
   const EnvironmentSpec spec = FromProto(response.joined().session().spec());
-  const SeatSpec& seat =
-      *std::ranges::find(spec.seats, response.joined().seats(0), &SeatSpec::name);
+  const SeatSpec& seat = *std::ranges::find(spec.seats, seat_->name, &SeatSpec::name);
   seat_->specs = DescribeSeat(seat);
+  seat_->default_action.clear();
   for (size_t i = 0; i < seat.action.size(); ++i) {
     const float value = seat.default_action.empty()
                             ? std::clamp(0.0F, seat.action[i].low, seat.action[i].high)
@@ -189,8 +221,6 @@ absl::Status Agent::TakeSeat(const v1::PlaySeatResponse& response) {
   }
   Follow(response);
   if (seat_->alone && response.step_number() > 0) seat_->reset.emplace();
-  *response_->mutable_join_world()->mutable_specs() = seat_->specs;
-  return absl::OkStatus();
 }
 
 absl::Status Agent::Step(const wire::StepRequest& request) {
@@ -200,19 +230,13 @@ absl::Status Agent::Step(const wire::StepRequest& request) {
       return InvalidArgument("there is no observation with id ", id);
     }
   }
-  if (World* world = seat_->world.get()) {
-    if (world->destroyed()) return absl::NotFoundError("the world has been destroyed");
-    const int64_t resets = world->resets();
-    if (std::exchange(seat_->resets_seen, resets) != resets) {
-      if (const auto seed = world->TakeSeed()) seat_->reset.emplace().set_seed(*seed);
-      if (seat_->running) {
-        if (!seat_->reset) seat_->reset.emplace();
-        Report(wire::StepResponse::STATE_INTERRUPTED, seat_->view, 0);
-        return Finish();
-      }
-    }
+  if (seat_->world && seat_->world->destroyed()) {
+    return absl::NotFoundError("the world has been destroyed");
   }
-  return seat_->running ? Act(request) : StartEpisode();
+  if (link_) return seat_->running ? Act(request) : StartEpisode();
+  if (!seat_->running) return Later(&Agent::Rejoin);
+  Report(wire::StepResponse::STATE_INTERRUPTED, seat_->view, 0);
+  return Finish();
 }
 
 absl::Status Agent::StartEpisode() {
@@ -226,7 +250,7 @@ absl::Status Agent::StartEpisode() {
     seat_->reset.reset();
     Follow(response);
     Report(wire::StepResponse::STATE_RUNNING, seat_->view, 0);
-    return absl::OkStatus();
+    return Finish();
   });
 }
 
@@ -246,7 +270,7 @@ absl::Status Agent::Act(const wire::StepRequest& request) {
 absl::Status Agent::ReportStep(const v1::PlaySeatResponse& response) {
   using State = wire::StepResponse;
   if (response.outcomes().empty()) {
-    if (response.views().empty()) return RefusalOf(response);
+    if (response.views().empty()) return Finish(RefusalOf(response));
     // The action was late, and the game has gone on; or an evaluation has moved the game.
     const bool late = response.has_refusal();
     late ? Report(State::STATE_RUNNING, response.views(0), 0)
@@ -261,7 +285,7 @@ absl::Status Agent::ReportStep(const v1::PlaySeatResponse& response) {
            outcome.has_final_view() ? outcome.final_view() : outcome.view(), reward);
   }
   Follow(response);
-  return absl::OkStatus();
+  return Finish();
 }
 
 void Agent::Report(wire::StepResponse::State state, const v1::View& view, float reward) {
@@ -294,7 +318,7 @@ absl::Status Agent::Reset(const wire::ResetRequest& request) {
   if (seed && !seat_->alone) return FailedPrecondition("others play here, so one cannot seed it");
   if (seed) {
     seat_->reset.emplace().set_seed(*seed);
-  } else if (seat_->running && seat_->alone) {
+  } else if (seat_->running && seat_->alone && link_) {
     seat_->reset.emplace();
   }
   seat_->running = false;
@@ -305,24 +329,65 @@ absl::Status Agent::Reset(const wire::ResetRequest& request) {
 absl::Status Agent::ResetWorld(const wire::WorldRequest& request) {
   QUARRY_ASSIGN_OR_RETURN(const auto world, worlds_.Find(caller_, request.world_name()));
   QUARRY_ASSIGN_OR_RETURN(const auto seed, OnlySeed(request.settings()));
-  if (RemoteSeatNames(world->config()).size() > 1) {
-    return FailedPrecondition("a world of several agents cannot be reset; create another");
-  }
-  world->Reset(seed);
-  if (seat_ && seat_->world == world && std::exchange(seat_->running, false)) {
-    seat_->reset.emplace();
-  }
   response_->mutable_reset_world();
+  // The caller waits for the others of a game. A lone agent's next step comes after the reset in
+  // any case, so one thread may drive both streams.
+  const bool is_game = RemoteSeatNames(world->config()).size() > 1;
+  if (is_game) {
+    const std::lock_guard lock(cancel_mutex_);
+    if (cancelled_) return absl::CancelledError("the stream was cancelled");
+    awaits_agents_ = true;
+  }
+  // Holding the round keeps the answer back until this returns.
+  const std::shared_ptr<Round> round = world->Reset(seed);
+  if (round) {
+    round->End([self = shared_from_this(), is_game] {
+      if (is_game) self->StopAwaitingAgents();
+    });
+    // This wakes the agents that are waiting for a step.
+    const auto session = sessions_.Find(caller_, Right::kSeat, round->session());
+    if (session.ok()) sessions_.Desert(**session);
+  }
+  if (seat_ && seat_->world == world) {
+    QuitEndedRound();
+    seat_->running = false;
+  }
+  if (!is_game) return Finish();
+  if (!round) StopAwaitingAgents();
+  return absl::OkStatus();
+}
+
+void Agent::StopAwaitingAgents() {
+  std::unique_lock lock(cancel_mutex_);
+  if (!std::exchange(awaits_agents_, false)) return;
+  lock.unlock();
+  Finish().IgnoreError();
+}
+
+bool Agent::QuitEndedRound() {
+  if (!seat_ || !seat_->round || !seat_->round->over()) return false;
+  std::exchange(link_, nullptr)->Drop();
+  seat_->reset.reset();
+  seat_->round.reset();
+  return true;
+}
+
+absl::Status Agent::Extend(const wire::Extension& request) {
+  QUARRY_ASSIGN_OR_RETURN(*response_->mutable_extension(),
+                          AnswerExtension(request, seat_ ? &seat_->joined : nullptr));
   return Finish();
 }
 
 absl::Status Agent::LeaveWorld() {
   response_->mutable_leave_world();
-  if (!seat_) return Finish();
+  if (!link_) {
+    Vacate();
+    return Finish();
+  }
   seat_request_.mutable_leave();
   return Ask([this](const v1::PlaySeatResponse& /*response*/) {
     Vacate();
-    return absl::OkStatus();
+    return Finish();
   });
 }
 
@@ -350,28 +415,37 @@ absl::Status Agent::Ask(SeatAnswer then) {
           const std::lock_guard lock(cancel_mutex_);
           awaited_ = nullptr;
         }
-        if (response.ok()) return Finish(then(**response)).IgnoreError();
-        // The seat is gone, which is all that a Leave asks for.
-        Vacate();
-        Finish(seat_request_.has_leave() ? absl::OkStatus() : response.status()).IgnoreError();
+        const absl::Status status = response.ok() ? then(**response) : LoseSeat(response.status());
+        if (!status.ok()) Finish(status).IgnoreError();
       });
   return absl::OkStatus();
 }
 
+absl::Status Agent::LoseSeat(const absl::Status& reason) {
+  const bool world_was_reset = QuitEndedRound();
+  if (!world_was_reset || !request_->has_step()) Vacate();
+  if (world_was_reset) return Later(&Agent::Dispatch);
+  // That the seat is gone is all that a Leave asks for.
+  return request_->has_leave_world() ? Finish() : reason;
+}
+
 void Agent::Vacate() {
-  std::exchange(link_, nullptr)->Drop();
+  if (link_) std::exchange(link_, nullptr)->Drop();
   seat_.reset();
 }
 
 void Agent::Cancel() {
-  const std::lock_guard lock(cancel_mutex_);
-  cancelled_ = true;
-  if (awaited_) awaited_->Drop();
+  {
+    const std::lock_guard lock(cancel_mutex_);
+    cancelled_ = true;
+    if (awaited_) awaited_->Drop();
+  }
+  StopAwaitingAgents();
 }
 
 // This protocol has no way to come back, so a lease would only keep others waiting.
 void Agent::Close() {
-  if (!seat_) return;
+  if (!link_) return Vacate();
   seat_request_.mutable_leave();
   seat_request_.set_sequence(++seat_->sequence);
   std::shared_ptr(link_)->Send(seat_request_,

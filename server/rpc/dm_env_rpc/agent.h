@@ -33,7 +33,10 @@ class Agent : public std::enable_shared_from_this<Agent> {
   struct Seat {
     // Both null in a session that was not made as a world.
     std::shared_ptr<World> world;
-    World::Stay stay;
+    // Also null, as is the link, from a reset of the world until the next episode.
+    std::shared_ptr<Round> round;
+    std::string name;
+    v1::Joined joined;
     // Whether no other client plays, so that this one may reset.
     bool alone = true;
     wire::Specs specs;
@@ -46,7 +49,6 @@ class Agent : public std::enable_shared_from_this<Agent> {
     bool running = false;
     // Set if `view` is not to start the next episode.
     std::optional<v1::Reset> reset;
-    int64_t resets_seen = 0;
   };
 
   // Each either returns an error or sees to it that Finish is called.
@@ -58,16 +60,27 @@ class Agent : public std::enable_shared_from_this<Agent> {
   absl::Status ResetWorld(const wire::WorldRequest& request);
   absl::Status LeaveWorld();
   absl::Status DestroyWorld(const wire::WorldRequest& request);
+  absl::Status Extend(const wire::Extension& request);
   absl::Status Finish(const absl::Status& status = absl::OkStatus());
+  // Does `work` on the scheduler, clear of gRPC's threads and of a session's reply.
+  absl::Status Later(absl::Status (Agent::*work)());
 
-  // Sends `seat_request_`, and finishes with what `then` makes of the response.
+  // Sends `seat_request_`, and has `then` go on from the response.
   absl::Status Ask(SeatAnswer then);
-  absl::Status TakeSeat(const v1::PlaySeatResponse& response);
+  // Joins `session`, or else the world's round.
+  absl::Status Sit(std::shared_ptr<LiveSession> session, SeatAnswer then);
+  absl::Status Rejoin();
+  absl::Status LoseSeat(const absl::Status& reason);
   absl::Status StartEpisode();
   absl::Status Act(const wire::StepRequest& request);
   absl::Status ReportStep(const v1::PlaySeatResponse& response);
+
+  void TakeSeat(const v1::PlaySeatResponse& response);
   void Report(wire::StepResponse::State state, const v1::View& view, float reward);
   void Follow(const v1::PlaySeatResponse& response);
+  // Lets go of a round that a reset has ended. Returns whether there was one.
+  bool QuitEndedRound();
+  void StopAwaitingAgents();
   void Vacate();
 
   const Caller caller_;
@@ -85,6 +98,8 @@ class Agent : public std::enable_shared_from_this<Agent> {
   bool cancelled_ = false;
   // The link, while it owes a response.
   std::shared_ptr<SeatLink> awaited_;
+  // Whether some agent has yet to learn of this stream's reset.
+  bool awaits_agents_ = false;
 };
 
 }  // namespace quarry::dm

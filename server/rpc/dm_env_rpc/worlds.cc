@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "core/random.h"
 
 namespace quarry::dm {
 
@@ -13,27 +14,22 @@ uint64_t SecretNumber() {
   return std::uniform_int_distribution<uint64_t>()(device);
 }
 
-World::Stay World::Enter() {
+std::shared_ptr<Round> World::Enter() {
   const std::lock_guard lock(mutex_);
-  Stay stay = session_.lock();
-  if (!stay) session_ = stay = std::make_shared<std::string>(absl::StrCat(name_, "-", ++sessions_));
-  return stay;
+  std::shared_ptr<Round> round = round_.lock();
+  if (!round) round_ = round = std::make_shared<Round>(absl::StrCat(name_, "-", ++rounds_), seed_);
+  return round;
 }
 
 bool World::empty() const {
   const std::lock_guard lock(mutex_);
-  return session_.expired();
+  return round_.expired();
 }
 
-void World::Reset(std::optional<uint64_t> seed) {
+std::shared_ptr<Round> World::Reset(std::optional<uint64_t> seed) {
   const std::lock_guard lock(mutex_);
-  if (seed) seed_ = seed;
-  ++resets_;
-}
-
-std::optional<uint64_t> World::TakeSeed() {
-  const std::lock_guard lock(mutex_);
-  return std::exchange(seed_, std::nullopt);
+  seed_ = seed.value_or(Random::Stream(seed_, "reset").Next());
+  return std::exchange(round_, {}).lock();
 }
 
 absl::StatusOr<std::shared_ptr<World>> Worlds::Add(const Caller& caller, v1::SessionConfig config) {
