@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "envs/catalog/catalog.h"
 #include "envs/catalog/row_set.h"
 #include "goals/trial.h"
 #include "session/packed.h"
@@ -164,6 +165,13 @@ TEST(CatalogSearch, NamesWhatIsWrongWithACatalogue) {
   EXPECT_EQ(
       Must(Open({plain.env, {{"columns", "COST"}}}, kShop))->spec().seats[0].observation[1].high,
       6);
+}
+
+TEST(Catalog, AFileInUseIsReadOnce) {
+  const auto first = Must(catalog::Catalog::Shared("a,b\n1,2\n3,4\n", ""));
+  EXPECT_EQ(Must(catalog::Catalog::Shared("a,b\n1,2\n3,4\n", "")), first);
+  EXPECT_EQ(Must(catalog::Catalog::Shared("a,b\n1,2\n3,4\n", "b"))->columns.size(), 1);
+  EXPECT_EQ(Must(catalog::Catalog::Shared("a,b\n1,2\n3,5\n", ""))->values[1][1], 5);
 }
 
 TEST(RowSet, AgreesWithAPlainSet) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -14,14 +15,6 @@ namespace quarry::catalog {
 namespace {
 
 constexpr size_t kLongestColumnName = 200;
-
-void SetBounds(Catalog& catalog) {
-  for (size_t i = 0; i < catalog.columns.size(); ++i) {
-    const auto [low, high] = std::ranges::minmax(catalog.values[i]);
-    catalog.columns[i].low = low;
-    catalog.columns[i].high = high;
-  }
-}
 
 // "Price (EUR)" is the variable "price" with the unit "EUR".
 Dimension ColumnOf(absl::string_view heading, std::string unit) {
@@ -88,6 +81,36 @@ float Percentile(std::vector<float>& values, double share) {
   return *at;
 }
 
+std::string Declarations(const Catalog& catalog) {
+  std::string text =
+      absl::StrCat("# The catalogue has ", catalog.rows(), " rows; ", catalog.dropped_rows,
+                   " more were dropped for a missing value.\n");
+  for (size_t i = 0; i < catalog.columns.size(); ++i) {
+    std::vector<float> column = catalog.values[i];
+    const float low = Percentile(column, 0.05);
+    const float middle = Percentile(column, 0.5);
+    const float high = Percentile(column, 0.95);
+    // Where percentiles coincide, the automatic terms span the bounds instead.
+    if (low == middle || middle == high) continue;
+    absl::StrAppendFormat(&text,
+                          "term %1$s.low = ramp(%3$.9g, %2$.9g); "
+                          "term %1$s.medium = triangle(%2$.9g, %3$.9g, %4$.9g); "
+                          "term %1$s.high = ramp(%3$.9g, %4$.9g);\n",
+                          fuzzy::Spelling(catalog.columns[i].name), low, middle, high);
+  }
+  return text;
+}
+
+// Sets what follows from the values.
+void Summarise(Catalog& catalog) {
+  for (size_t i = 0; i < catalog.columns.size(); ++i) {
+    const auto [low, high] = std::ranges::minmax(catalog.values[i]);
+    catalog.columns[i].low = low;
+    catalog.columns[i].high = high;
+  }
+  catalog.declarations = Declarations(catalog);
+}
+
 }  // namespace
 
 Catalog Catalog::Generate(int rows, uint64_t seed) {
@@ -105,7 +128,7 @@ Catalog Catalog::Generate(int rows, uint64_t seed) {
       (column++)->push_back(std::round(value));
     cars.row_numbers.push_back(row);
   }
-  SetBounds(cars);
+  Summarise(cars);
   return cars;
 }
 
@@ -142,27 +165,32 @@ absl::StatusOr<Catalog> Catalog::FromCsv(absl::string_view bytes, absl::string_v
   }
   for (std::vector<float>& column : catalog.values) column.resize(catalog.rows());
   catalog.dropped_rows = table.rows() - catalog.rows();
-  SetBounds(catalog);
+  Summarise(catalog);
   return catalog;
 }
 
-std::string Catalog::Declarations() const {
-  std::string text = absl::StrCat("# The catalogue has ", rows(), " rows; ", dropped_rows,
-                                  " more were dropped for a missing value.\n");
-  for (size_t i = 0; i < columns.size(); ++i) {
-    std::vector<float> column = values[i];
-    const float low = Percentile(column, 0.05);
-    const float middle = Percentile(column, 0.5);
-    const float high = Percentile(column, 0.95);
-    // Where percentiles coincide, the automatic terms span the bounds instead.
-    if (low == middle || middle == high) continue;
-    absl::StrAppendFormat(&text,
-                          "term %1$s.low = ramp(%3$.9g, %2$.9g); "
-                          "term %1$s.medium = triangle(%2$.9g, %3$.9g, %4$.9g); "
-                          "term %1$s.high = ramp(%3$.9g, %4$.9g);\n",
-                          fuzzy::Spelling(columns[i].name), low, middle, high);
+absl::StatusOr<std::shared_ptr<const Catalog>> Catalog::Shared(const std::string& bytes,
+                                                               const std::string& wanted) {
+  struct ReadFile {
+    std::string bytes, wanted;
+    Catalog catalog;
+  };
+  static auto& mutex = *new std::mutex;
+  static auto& in_use = *new std::vector<std::weak_ptr<const ReadFile>>;
+  std::unique_lock lock(mutex);
+  std::erase_if(in_use, [](const auto& file) { return file.expired(); });
+  for (const auto& each : in_use) {
+    const std::shared_ptr<const ReadFile> file = each.lock();
+    if (file && file->wanted == wanted && file->bytes == bytes) {
+      return std::shared_ptr<const Catalog>(file, &file->catalog);
+    }
   }
-  return text;
+  lock.unlock();
+  QUARRY_ASSIGN_OR_RETURN(Catalog catalog, FromCsv(bytes, wanted));
+  const auto file = std::make_shared<const ReadFile>(ReadFile{bytes, wanted, std::move(catalog)});
+  lock.lock();
+  in_use.push_back(file);
+  return std::shared_ptr<const Catalog>(file, &file->catalog);
 }
 
 }  // namespace quarry::catalog

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -19,12 +20,14 @@ struct Catalog {
   // Takes the columns named in `wanted`, with commas between them, or else every column of numbers.
   // Drops the rows that lack a value in one of those.
   static absl::StatusOr<Catalog> FromCsv(absl::string_view bytes, absl::string_view wanted);
+  // The same, but a file that is in use is not read again, as it would be for each evaluation.
+  static absl::StatusOr<std::shared_ptr<const Catalog>> Shared(const std::string& bytes,
+                                                               const std::string& wanted);
 
   int rows() const { return static_cast<int>(row_numbers.size()); }
 
   // The terms low, medium and high of each column, set by its percentiles, in the goal language.
-  std::string Declarations() const;
-
+  std::string declarations;
   // Bounded by the least and greatest values.
   Space columns;
   // [column][row]

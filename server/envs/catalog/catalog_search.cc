@@ -71,18 +71,18 @@ EnvironmentSpec DescribeSearch(const Catalog& catalog, int budget, int step_limi
   return {.seats = {{.observation = observation, .action = {Dimension::Choice("query", actions)}}},
           .info = {{FreeName(catalog.columns, "row"), "", 1, file_rows, true}},
           .step_limit = step_limit,
-          .goal_declarations = catalog.Declarations() + declarations,
+          .goal_declarations = catalog.declarations + declarations,
           .default_goal = DefaultGoal(catalog),
           .default_goal_mode = "final"};
 }
 
 class CatalogSearch final : public Environment {
  public:
-  CatalogSearch(Catalog catalog, const Options& options, int copies)
-      : Environment(DescribeSearch(catalog, options.Integer("queries"), StepLimit(options))),
+  CatalogSearch(std::shared_ptr<const Catalog> catalog, const Options& options, int copies)
+      : Environment(DescribeSearch(*catalog, options.Integer("queries"), StepLimit(options))),
         catalog_(std::move(catalog)),
         budget_(options.Integer("queries")),
-        matches_(copies, RowSet::WordsFor(catalog_.rows())),
+        matches_(copies, RowSet::WordsFor(catalog_->rows())),
         match_counts_(copies),
         shown_(copies),
         queries_(copies),
@@ -102,7 +102,7 @@ class CatalogSearch final : public Environment {
     for (int copy = copies.begin; copy < copies.end; ++copy) {
       if (!step.live[copy]) continue;
       const int action = static_cast<int>(shopper.action[copy][0]);
-      const int choice = action - 2 * static_cast<int>(catalog_.columns.size());
+      const int choice = action - 2 * static_cast<int>(catalog_->columns.size());
       const int cost = choice == kAccept ? 0 : choice == kAnother ? kBrowsingCost : kFilterCost;
       if (choice == kClear) ClearFilters(copy);
       if (choice != kAccept) {
@@ -123,10 +123,10 @@ class CatalogSearch final : public Environment {
     using namespace drawing;
     const auto place = [this](int row) {
       const auto along = [&](size_t index) {
-        if (index >= catalog_.columns.size()) return 0.5F;
-        const Dimension& column = catalog_.columns[index];
+        if (index >= catalog_->columns.size()) return 0.5F;
+        const Dimension& column = catalog_->columns[index];
         const float range = column.high - column.low;
-        return range > 0 ? (catalog_.values[index][row] - column.low) / range : 0.5F;
+        return range > 0 ? (catalog_->values[index][row] - column.low) / range : 0.5F;
       };
       return Point{along(0), along(1)};
     };
@@ -148,8 +148,8 @@ class CatalogSearch final : public Environment {
     for (int copy = 0; copy < matches_.copies() && archive.ok(); ++copy) {
       const RowSet matches(matches_[copy]);
       const int count = match_counts_[copy] = matches.Count();
-      archive.Require(count > 0 && matches.Member(count - 1) < catalog_.rows(), "matches");
-      archive.Require(shown_[copy] >= 0 && shown_[copy] < catalog_.rows(), "shown");
+      archive.Require(count > 0 && matches.Member(count - 1) < catalog_->rows(), "matches");
+      archive.Require(shown_[copy] >= 0 && shown_[copy] < catalog_->rows(), "shown");
       archive.Require(queries_[copy] >= 0 && queries_[copy] <= budget_, "queries");
       archive.Require(costs_[copy] >= 0 && costs_[copy] <= budget_ * kFilterCost, "costs");
     }
@@ -157,13 +157,13 @@ class CatalogSearch final : public Environment {
 
  private:
   void ClearFilters(int copy) {
-    RowSet(matches_[copy]).Fill(catalog_.rows());
-    match_counts_[copy] = catalog_.rows();
+    RowSet(matches_[copy]).Fill(catalog_->rows());
+    match_counts_[copy] = catalog_->rows();
   }
 
   // Changes nothing, and returns false, if no match would be left.
   bool Filter(int copy, int column, bool higher) {
-    const float* values = catalog_.values[column].data();
+    const float* values = catalog_->values[column].data();
     const float sign = higher ? 1 : -1;
     const float limit = sign * values[shown_[copy]];
     RowSet matches(matches_[copy]);
@@ -174,21 +174,21 @@ class CatalogSearch final : public Environment {
 
   void ShowAnother(int copy, Random& random) {
     const int rank = random.Below(match_counts_[copy]);
-    const bool unfiltered = match_counts_[copy] == catalog_.rows();
+    const bool unfiltered = match_counts_[copy] == catalog_->rows();
     shown_[copy] = unfiltered ? rank : RowSet(matches_[copy]).Member(rank);
   }
 
   void Observe(int copy, Frame& frame) const {
     float* out = frame.seats[0].observation[copy].data();
-    for (const std::vector<float>& column : catalog_.values) *out++ = column[shown_[copy]];
+    for (const std::vector<float>& column : catalog_->values) *out++ = column[shown_[copy]];
     *out++ = static_cast<float>(match_counts_[copy]);
     *out++ = static_cast<float>(queries_[copy]);
     *out++ = static_cast<float>(costs_[copy]) / kFilterCost;
     *out = static_cast<float>(std::min(3, 4 * queries_[copy] / budget_));
-    frame.info[copy][0] = static_cast<float>(catalog_.row_numbers[shown_[copy]]);
+    frame.info[copy][0] = static_cast<float>(catalog_->row_numbers[shown_[copy]]);
   }
 
-  Catalog catalog_;
+  std::shared_ptr<const Catalog> catalog_;
   int budget_;
   Table<uint64_t> matches_;
   std::vector<int> match_counts_;
@@ -202,11 +202,12 @@ absl::StatusOr<std::unique_ptr<Environment>> CreateSearch(const Options& options
   if (file.empty() && !options.Text("columns").empty()) {
     return InvalidArgument("\"columns\" chooses among a file's columns; give \"catalog\" as well");
   }
-  absl::StatusOr<Catalog> catalog =
-      file.empty() ? Catalog::Generate(options.Integer("rows"), options.Integer("catalog_seed"))
-                   : Catalog::FromCsv(file, options.Text("columns"));
+  absl::StatusOr<std::shared_ptr<const Catalog>> catalog =
+      file.empty() ? std::make_shared<const Catalog>(Catalog::Generate(
+                         options.Integer("rows"), options.Integer("catalog_seed")))
+                   : Catalog::Shared(file, options.Text("columns"));
   QUARRY_RETURN_IF_ERROR(WithContext(catalog.status(), "catalog"));
-  if (DefaultGoal(*catalog).empty()) {
+  if (DefaultGoal(**catalog).empty()) {
     return InvalidArgument(
         "catalog: every row has the same numbers, so there is nothing to choose");
   }
