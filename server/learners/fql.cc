@@ -25,6 +25,8 @@ int CountReal(const Space& space) {
       space, [](const Dimension& each) { return !each.whole || !HasUsableRange(each); }));
 }
 
+bool Blends(const SeatSpec& seat) { return std::ranges::none_of(seat.action, &Dimension::whole); }
+
 // The rules that an observation fires. Their truths sum to 1.
 struct Firing {
   std::array<uint64_t, kMaxFiring> rules;
@@ -41,7 +43,7 @@ struct RuleBase {
         terms(static_cast<int>(setup.options.Integer("terms"))),
         firing_count(1 << CountReal(space)),
         actions(setup.menu.size()),
-        blends(std::ranges::none_of(setup.seat.action, &Dimension::whole)),
+        blends(Blends(setup.seat)),
         initial_value(static_cast<float>(setup.options.Real("initial_value"))),
         table(setup.options, actions + 1, firing_count) {}
 
@@ -306,9 +308,16 @@ absl::StatusOr<std::unique_ptr<Learner>> Create(const LearnerSetup& setup) {
       setup, [](const RangedSetup& ranged) { return std::make_unique<FqlLearner>(ranged); });
 }
 
+// When each rule proposes its own action, a step teaches each value less, and with more noise.
+OptionValues DefaultsForSeat(const SeatSpec& seat) {
+  if (!Blends(seat)) return {};
+  return {{"alpha", "0.6"}, {"lambda", "0.4"}, {"gamma", "0.95"}};
+}
+
 const bool kRegistered = Learners::Add({
     .name = "fql",
-    .help = "Glorennec's fuzzy Q-learning: a fixed grid of rules, which blend continuous actions",
+    .help = "Glorennec's fuzzy Q-learning: a fixed grid of rules, which blend continuous actions. "
+            "With those, its defaults are alpha=0.6, lambda=0.4 and gamma=0.95",
     .options = JoinOptions(
         {{IntegerOption("terms", 9, 2, 4096, "Triangular terms along each real dimension"),
           AlphaOption(0.3), GammaOption(0.99), LambdaOption(0.3), InitialValueOption()},
@@ -316,6 +325,7 @@ const bool kRegistered = Learners::Add({
              {.epsilon = 0.05, .decay = Decay::kExponential, .steps = 30'000, .floor = 0.1}),
          RangedOptions(),
          {CellTable::LimitOption()}}),
+    .seat_defaults = DefaultsForSeat,
     .estimate_memory = EstimateMemory,
     .create = Create,
 });

@@ -112,6 +112,11 @@ def test_options_are_varied_for_the_learners_that_have_them(server, tmp_path):
         assert message in server.quarry.error("compare", *LAKE, *flags)
 
 
+def test_fql_swings_a_pendulum_up_with_its_defaults(q):
+    result = q.compare("Pendulum-v1", ["fql"], seeds=6, steps=50_000)
+    assert result.summary["fql"].stages[0].mean_return.iqm > -400
+
+
 def test_names_stay_text(server):
     label = '+SUM(A1)</script><img src>"'
     arm = ("--arm", f"{label}.learner=sarsa")
