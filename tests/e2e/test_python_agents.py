@@ -324,3 +324,58 @@ def test_a_goal_on_a_hosted_environments_info_goes_on_from_python(q, tmp_path):
     assert agent.evaluate(plain, episodes=1).mean_degree is None
     with pytest.raises(ValueError, match=r"info\['angle'\] is missing"):
         agent.learn(plain, 1)
+
+
+class Heater(gymnasium.Env):
+    """Seeds as many older programs do, and has its temperature only in the info."""
+
+    observation_space = spaces.Box(-np.inf, np.inf, (1,))
+    action_space = spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.heat, self.time = np.random.RandomState(seed).uniform(0, 10), 0
+        return np.float32([self.heat / 10]), {"heat": self.heat}
+
+    def step(self, action):
+        self.heat, self.time = self.heat + (1 if action else -1), self.time + 1
+        return np.float32([self.heat / 10]), 0, False, self.time == 30, {"heat": self.heat}
+
+
+def test_a_goal_reads_the_info_of_ones_own_environment(q):
+    def make():
+        goal = "heat is near 7 within 4"
+        ranges = {"observation": (-1, 2)}
+        return agent_for(q, Heater, "cmac", goal=goal, info_names=["heat"], ranges=ranges)
+
+    agent, pupil = make(), make()
+    assert pupil.evaluate(Heater(), 5).mean_degree < 0.5
+    batches = agent.session.transitions()
+    agent.learn(Heater(), 1.5e3, seed=np.int64(1))
+    while pupil.teach(batch := next(batches)) and batch.step_numbers[-1] < 1499:
+        pass
+    assert agent.evaluate(Heater(), 5).mean_degree > 0.8 < pupil.evaluate(Heater(), 5).mean_degree
+
+
+def test_an_environment_for_the_old_gym_is_told_what_to_return(q):
+    class OldReset(Heater):
+        def reset(self, **options):
+            return super().reset(**options)[0]
+
+    class OldStep(Heater):
+        def step(self, action):
+            return super().step(action)[:4]
+
+    agent = agent_for(q, Heater)
+    for env, message in ((OldReset(), "and a dict"), (OldStep(), "truncated"), ("Taxi-v3", "make")):
+        for method in (agent.learn, agent.evaluate):
+            with pytest.raises(quarry_rl.InvalidArgumentError, match=message):
+                method(env, 1)
+
+
+def test_a_runs_folder_is_loaded_and_asked_about_a_large_grid(q, quarry):
+    run = quarry.json("train", "--env", "MountainCar-v0", "--learner", "cmac", "--steps", 500)
+    agent = q.load(run["folder"])
+    grid = np.random.default_rng(0).uniform([-1.2, -0.07], [0.6, 0.07], (70_000, 2))
+    some = slice(None, None, 997)
+    np.testing.assert_equal(agent.predict(grid)[some], agent.predict(grid[some]))
+    np.testing.assert_equal(agent.values(grid)[1][some], agent.values(grid[some])[1])

@@ -2,7 +2,9 @@
 
 import json
 import os
+import pickle
 import shutil
+import socket
 import subprocess
 import sys
 import zipfile
@@ -39,6 +41,43 @@ def test_with_no_quarryd_it_says_how_to_start_one(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(ConnectionError, match=r"no quarryd on PATH.*dev build.*HOST:50051"):
         quarry_rl.connect()
+
+
+def test_a_private_server_starts_beside_a_standing_ones_settings(monkeypatch, tmp_path):
+    (deep := tmp_path / ("d" * 110)).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(deep))
+    monkeypatch.setenv("QUARRY_SECURE", "1")
+    with quarry_rl.connect() as q:
+        assert q.address.startswith("unix:") and q.sessions() == []
+
+
+def test_a_server_on_this_machine_is_reached_past_a_proxy(start_server, monkeypatch):
+    server = start_server(tcp=True)
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{refusing.getsockname()[1]}")
+        monkeypatch.setenv("no_grpc_proxy", "example.org")
+        with quarry_rl.connect(server.address) as q:
+            assert q.sessions() == []
+
+
+def test_numbers_may_be_numpys_or_floats_and_slips_are_named(q):
+    session = q.create_session("CartPole-v1", "cmac", steps=1e2, seed=np.int64(3), checks="none")
+    assert session.wait().steps == 100
+    assert session.describe().config.checks == pb.CHECKS_NONE
+    for call, message in (
+        (lambda: q.create_session("CartPole-v1", "cmac", steps=0), "steps is 0; .* from 1"),
+        (lambda: q.create_session("CartPole-v1", "cmac", seed=-1), "seed is -1"),
+        (lambda: q.create_session("CartPole-v1", "cmac", checks="all"), "quick, full or none"),
+        (lambda: q.create_session("CartPole-v1", options={"gamma": 0.9}), "none is named"),
+        (lambda: session.evaluate(2.5), "episodes is 2.5"),
+        (lambda: q.make_vec("CartPole-v1", 2**40), "num_envs is 1099511627776"),
+        (lambda: q.compare("CartPole-v1", ["cmac"], vary={"tiles": 4}), "list of values"),
+    ):
+        with pytest.raises(quarry_rl.InvalidArgumentError, match=message):
+            call()
+    with pytest.raises(TypeError, match=r"connect\(\) in each process"):
+        pickle.dumps(session)
 
 
 def test_the_environment_names_the_server(server, monkeypatch):

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from quarry_rl import messages as pb
+from quarry_rl._arguments import whole
 from quarry_rl._connection import Connection
+from quarry_rl.errors import InvalidArgumentError
 
 Options = Mapping[str, Any]
 
@@ -18,6 +20,9 @@ def option_texts(options: Options | None) -> dict[str, str]:
     def text(value: Any) -> str:
         if isinstance(value, bool | np.bool_):
             return "true" if value else "false"
+        if isinstance(value, Mapping):
+            # Points and ranges by name: {"x": 0.5} or {"x": (-1, 1)}.
+            return ", ".join(f"{k}={'..'.join(map(str, np.ravel(v)))}" for k, v in value.items())
         if isinstance(value, list | tuple):
             # The rows of a map, or a list of numbers.
             return ("\n" if all(isinstance(item, str) for item in value) else ",").join(
@@ -62,3 +67,24 @@ def player_message(player: str | pb.Player, options: Options | None = None) -> p
     message = pb.Player(options=option_texts(options))
     message.MergeFrom(pb.Player(name=player) if isinstance(player, str) else player)
     return message
+
+
+def target_message(steps: int | None, episodes: int | None, solved: bool) -> pb.Target | None:
+    """None if there is no limit."""
+    if steps is None and episodes is None and not solved:
+        return None
+    return pb.Target(
+        steps=None if steps is None else whole(steps, "steps", 1),
+        episodes=None if episodes is None else whole(episodes, "episodes", 1),
+        solved=solved,
+    )
+
+
+def checks_kind(checks: pb.Checks | str) -> Any:
+    """As a config takes it, from a constant or from the word that `quarry train --checks` takes."""
+    if not isinstance(checks, str):
+        return checks
+    name = "CHECKS_" + checks.upper().removeprefix("CHECKS_")
+    if name not in pb.Checks.keys():  # noqa: SIM118
+        raise InvalidArgumentError(f"checks is {checks!r}; choose quick, full or none")
+    return name

@@ -5,7 +5,7 @@ import itertools
 import time
 import weakref
 from collections.abc import Callable, Generator, Iterator
-from typing import Any, Protocol, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -86,6 +86,12 @@ class Connection:
         self.disposable: set[str] = set()
         self._closing = False
         self._closed = False
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Quarry client, and what it makes, cannot be pickled or copied. Call connect() in "
+            "each process, and move an agent with save() and load()"
+        )
 
     def call(self, method: str, request: Message, response: type[Response]) -> Response:
         """Make a unary call that is safe to repeat."""
@@ -249,12 +255,16 @@ class Connection:
 
 
 def _open_channel(address: str, credentials: Credentials | None) -> grpc.Channel:
+    options = _CHANNEL_OPTIONS
+    if address.startswith(("127.", "localhost:", "[::1]")):
+        # A proxy that http_proxy names would look for the server on its own machine.
+        options = [*options, ("grpc.enable_http_proxy", 0)]
     if credentials is None:
-        return grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+        return grpc.insecure_channel(address, options)
     name = credentials.server_name
     override = [("grpc.ssl_target_name_override", name)] if name else []
     tls = grpc.ssl_channel_credentials(credentials.certificate.encode() or None)
-    return grpc.secure_channel(address, tls, [*_CHANNEL_OPTIONS, *override])
+    return grpc.secure_channel(address, tls, [*options, *override])
 
 
 def _translate(error: grpc.RpcError) -> errors.QuarryError:

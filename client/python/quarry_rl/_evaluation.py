@@ -12,12 +12,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from quarry_rl import messages as pb
 from quarry_rl._judge import Judge
 from quarry_rl._reports import SUCCESS, Reporter, supplied
-from quarry_rl._training import AnyEnv, Start, autoreset_mode, restart_ended
+from quarry_rl._training import AnyEnv, Start, autoreset_mode, first_start, restart_ended, step_once
 from quarry_rl.scores import Score
 
 Chooser = Callable[[pb.View], bytes]
 # An episode's return, its length, and whether the environment called it a success.
 Episode = tuple[float, int, bool | None]
+
+# A prime, so that the default seeds stay far from those of training.
+_SHORT_SEEDS = 2_000_000_011
 
 
 @dataclass
@@ -31,7 +34,7 @@ class Evaluation:
         """Play episodes seeded with seed, seed + 1 and so on, and take their means."""
         played: list[Episode] = []
         while len(played) < episodes:
-            start = env.reset(seed=seed + len(played))
+            start = _start(env, seed + len(played))
             # One episode from each copy: taking the first to end would favour short ones.
             count = min(self.reporter.rows or 1, episodes - len(played))
             if self.judge:
@@ -64,7 +67,7 @@ class Evaluation:
         total = 0.0
         for length in range(1, self.max_steps + 1):
             chosen = self.choose(self.reporter.view(observation, info))
-            step = env.step(self.reporter.actions.unpack(chosen))
+            step = step_once(env, self.reporter.actions.unpack(chosen))
             if self.judge:
                 self.judge.step(step, chosen, cut=length == self.max_steps)
             observation, reward, terminated, truncated, info = step
@@ -104,3 +107,13 @@ class Evaluation:
 
     def _warn_of_cut(self) -> None:
         warnings.warn(f"an episode was cut short at max_steps={self.max_steps}", stacklevel=6)
+
+
+def _start(env: AnyEnv, seed: int) -> Start:
+    try:
+        return first_start(env, seed)
+    except (ValueError, OverflowError):
+        if seed < 2**31:
+            raise
+    # Many environments seed with `numpy.random.seed` or a C int, and take only 32 bits or 31.
+    return first_start(env, seed % _SHORT_SEEDS)

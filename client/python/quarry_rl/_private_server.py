@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import weakref
 from pathlib import Path
@@ -16,7 +15,10 @@ _NOT_INSTALLED = (
     "add build/bin to PATH; or run `quarryd` on any Linux machine or in a container, and pass its "
     'address: quarry_rl.connect("HOST:50051")'
 )
-_LONGEST_SOCKET_PATH = 100
+# The path of a Unix socket may have only about a hundred bytes.
+_LONGEST_TEMPORARY_FOLDER = 80
+# These would have it demand credentials, which are a standing server's.
+_SECURITY = ("QUARRY_SECURE", "QUARRY_TLS_", "QUARRY_ADMIN_TOKEN_FILE", "QUARRY_MONITOR_DIR")
 
 
 class PrivateServer:
@@ -24,16 +26,17 @@ class PrivateServer:
         program = shutil.which("quarryd")
         if program is None:
             raise UnavailableError(_NOT_INSTALLED)
-        folder = Path(tempfile.mkdtemp(prefix="quarry-"))
-        socket = folder / "socket"
-        unix = sys.platform != "win32" and len(bytes(socket)) <= _LONGEST_SOCKET_PATH
-        command = [program, "--listen", f"unix:{socket}" if unix else "127.0.0.1:0"]
+        fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_FOLDER
+        folder = Path(tempfile.mkdtemp(prefix="quarry-", dir=None if fits else "/tmp"))
+        variables = {k: v for k, v in os.environ.items() if not k.startswith(_SECURITY)}
+        command = [program, "--listen", f"unix:{folder}/socket"]
         command += ["--metrics-listen", "off", "--web-listen", "off", "--exit-with-stdin"]
         command += ["--data-dir", os.fspath(data_dir or folder / "data")]
         with open(folder / "log", "wb") as log:
             # In a session of its own, it outlives a Ctrl-C, after which the user can still save.
             process = subprocess.Popen(
                 command,
+                env=variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

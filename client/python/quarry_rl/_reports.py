@@ -55,9 +55,10 @@ class Reporter:
         self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: Info
     ) -> pb.Outcome:
         """For one environment."""
+        lone_reward = reward if isinstance(reward, float | str | None) else np.squeeze(reward)
         outcome = pb.Outcome(
             view=self.view(observation, info),
-            rewards=as_numbers(np.squeeze(reward), (), "reward").astype(FLOAT).tobytes(),
+            rewards=as_numbers(lone_reward, (), "reward").astype(FLOAT).tobytes(),
         )
         if terminated or truncated:
             outcome.terminated = bytes([bool(terminated)])

@@ -1,7 +1,7 @@
 """The loops that run the user's own environment, single or vector, while an agent learns."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import gymnasium
@@ -12,6 +12,7 @@ from gymnasium.vector.utils import iterate
 from quarry_rl import messages as pb
 from quarry_rl._link import Link, check
 from quarry_rl._reports import MASK, Flags, Info, Reporter, supplied
+from quarry_rl.errors import InvalidArgumentError
 
 AnyEnv = gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Any]
 Start = tuple[Any, Info]
@@ -30,6 +31,26 @@ class LearnerStream:
 
     def report(self, outcome: pb.Outcome, last: bool) -> bytes:
         return check(self._link.ask(pb.PlayEnvironmentRequest(outcome=outcome, last=last))).actions
+
+
+def first_start(env: AnyEnv, seed: int) -> Start:
+    """A seeded reset, which also notices an environment that was written for the old Gym."""
+    start = env.reset(seed=seed)
+    if not (isinstance(start, tuple | list) and len(start) == 2 and isinstance(start[1], Mapping)):
+        raise InvalidArgumentError(
+            f"reset() returned {start!r:.80}; as in Gymnasium, return the observation and a dict"
+        )
+    return start
+
+
+def step_once(env: gymnasium.Env[Any, Any], action: Any) -> tuple[Any, Any, Any, Any, Info]:
+    step = env.step(action)
+    if not (isinstance(step, tuple | list) and len(step) == 5):
+        raise InvalidArgumentError(
+            f"step() returned {step!r:.80}; as in Gymnasium, return the observation, reward, "
+            "terminated, truncated and info"
+        )
+    return step
 
 
 def autoreset_mode(envs: VectorEnv[Any, Any, Any]) -> AutoresetMode:
@@ -56,7 +77,7 @@ def _train_single(
 ) -> Iterator[int]:
     chosen = stream.begin(reporter.view(*start), 1, pb.RESTART_SAME_STEP)
     for left in reversed(range(steps)):
-        outcome = reporter.outcome(*env.step(reporter.actions.unpack(chosen)))
+        outcome = reporter.outcome(*step_once(env, reporter.actions.unpack(chosen)))
         if outcome.terminated:  # Set, if only to zero, when the episode has ended either way.
             outcome.final_view.CopyFrom(outcome.view)
             if left:

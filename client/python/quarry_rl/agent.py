@@ -13,24 +13,27 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
 from quarry_rl import messages as pb
+from quarry_rl._arguments import count, seed_from, whole
 from quarry_rl._connection import Connection
 from quarry_rl._evaluation import Chooser, Evaluation
 from quarry_rl._judge import Judge
 from quarry_rl._link import Link
 from quarry_rl._reports import MASK, Info, Reporter
-from quarry_rl._training import AnyEnv, LearnerStream, train
+from quarry_rl._training import AnyEnv, LearnerStream, first_start, train
 from quarry_rl.checkpoints import FilePath
 from quarry_rl.errors import InterruptedEpisodeError, InvalidArgumentError
 from quarry_rl.policy import apply_rules
 from quarry_rl.scores import Score
 from quarry_rl.session import Session, create_session, give_lessons, progress_bar, show_return
 from quarry_rl.spaces import FLOAT, Codec, seat_codecs
-from quarry_rl.transitions import Transitions, pack_transitions
+from quarry_rl.transitions import Transitions, cut_rows, pack_transitions
 
 # Far from the seeds that training uses.
 _EVALUATION_SEED = 1 << 40
 _DISTILLING_SEED = 1 << 41
 _STATUS_SECONDS = 0.5
+# Within the server's limits on one call, for the widest spaces.
+_PREDICTED_ROWS = 8192
 
 
 class Agent:
@@ -85,10 +88,11 @@ class Agent:
         vector environment's last step may go past `steps`. If the server restarts, learning goes
         on from its last autosave, with a warning.
         """
-        if not isinstance(steps, int | np.integer) or steps < 0:
-            raise InvalidArgumentError(f"steps is {steps!r}; give a whole number from 0")
+        steps = whole(steps, "steps")
         codecs, rows = self._codecs_of(env)
-        start = env.reset(seed=self._config.seed + self.steps if seed is None else seed)
+        start = first_start(
+            env, self._config.seed + self.steps if seed is None else seed_from(seed)
+        )
         done, status_due = 0, 0.0
         with progress_bar(progress, "learning", steps) as bar:
             while done < steps:
@@ -146,26 +150,29 @@ class Agent:
     def values(self, observation: Any) -> tuple[Any, NDArray[np.float32]]:
         """The actions that it chooses among, as a batch, and the value of each."""
         rows, response = self._predict(observation, None, values=True)
-        count = len(response.menu) // (FLOAT.itemsize * self._actions.width)
+        choices = len(response.menu) // (FLOAT.itemsize * self._actions.width)
         values = np.frombuffer(response.values, FLOAT).copy()
-        menu = self._actions.unpack(response.menu, count)
-        return menu, values if rows is None else values.reshape(rows, count)
+        menu = self._actions.unpack(response.menu, choices)
+        return menu, values if rows is None else values.reshape(rows, choices)
 
     def evaluate(
         self,
         env: AnyEnv,
         episodes: int = 100,
         *,
-        seed: int = _EVALUATION_SEED,
+        seed: int | None = None,
         max_steps: int | None = None,
         rules: pb.WordRules | str | None = None,
     ) -> Score:
         """Play greedy episodes, seeded from `seed` up, and learn nothing. `rules` play instead.
 
+        With no seed, the starts are a fixed set that training does not use.
+
         An episode is a success if `info["is_success"]` says so or, without that, if its return
         reaches `env.spec.reward_threshold`. It is cut short at `max_steps`, which is the
         environment's own limit if it declares one, and otherwise 10,000.
         """
+        seed = _EVALUATION_SEED if seed is None else seed_from(seed)
         if rules is None:
             return self._score(env, self._choose, episodes, seed, max_steps)
         choose = functools.partial(apply_rules, self._connection, self._config, rules)
@@ -174,11 +181,13 @@ class Agent:
     def teach(self, source: Transitions | FilePath, *, recorded_seat: str = "") -> int:
         """Learn from transitions, or from a file of them, and return how many there were."""
         if not isinstance(source, Transitions):
-            count = self.session.teach(source, recorded_seat=recorded_seat)
+            taught = self.session.teach(source, recorded_seat=recorded_seat)
             self._commit(masked=False)
-            return count
+            return taught
         self._commit(masked=source.masks is not None)
-        lessons = pack_transitions(source, self._spec, self._observations, self._actions)
+        lessons = pack_transitions(
+            source, self._config.client_env, self._observations, self._actions
+        )
         return give_lessons(self._connection, self.session.name, "", lessons)
 
     def rules(self, max_rules: int | None = None) -> pb.MapRules:
@@ -251,15 +260,14 @@ class Agent:
     def _score(
         self, env: AnyEnv, choose: Chooser, episodes: int, seed: int, max_steps: int | None
     ) -> Score:
-        if not isinstance(episodes, int | np.integer) or episodes < 1:
-            raise InvalidArgumentError(f"episodes is {episodes!r}; give a whole number from 1")
+        episodes = count(episodes, "episodes")
         codecs, rows = self._codecs_of(env)
-        limit = max_steps or (env.spec and env.spec.max_episode_steps) or 10_000
+        limit = count(max_steps or (env.spec and env.spec.max_episode_steps) or 10_000, "max_steps")
         reporter = Reporter(self._spec, *codecs, rows)
         has_goal = self._config.seats[self._spec.name].goal.text
         judge = Judge(self._connection, self._config, reporter) if has_goal else None
         with contextlib.closing(judge) if judge else contextlib.nullcontext():
-            return Evaluation(choose, reporter, limit, judge).score(env, int(episodes), seed)
+            return Evaluation(choose, reporter, limit, judge).score(env, episodes, seed)
 
     def _predict(
         self, observation: Any, mask: Any, *, values: bool
@@ -269,11 +277,25 @@ class Agent:
         rows = self._observations.rows_in(observation)
         reporter = Reporter(self._spec, self._observations, self._actions, rows)
         view = reporter.view(observation, {} if mask is None else {MASK: mask})
-        request = pb.PredictRequest(session=self.session.name, view=view, values=values)
-        return rows, self._connection.call("Predict", request, pb.PredictResponse)
+        if rows == 0:
+            raise InvalidArgumentError("the batch of observations is empty")
+        answers = []
+        for first in range(0, rows or 1, _PREDICTED_ROWS):
+            columns = {"observations": view.observations, "masks": view.masks}
+            part = pb.View(**cut_rows(columns, rows or 1, first, first + _PREDICTED_ROWS))
+            request = pb.PredictRequest(session=self.session.name, view=part, values=values)
+            answers.append(self._connection.call("Predict", request, pb.PredictResponse))
+        if len(answers) > 1:
+            answers[0].actions = b"".join(answer.actions for answer in answers)
+            answers[0].values = b"".join(answer.values for answer in answers)
+        return rows, answers[0]
 
     def _codecs_of(self, env: AnyEnv) -> tuple[tuple[Codec, Codec], int | None]:
         """Codecs for the environment's own spaces, which may be laid out in another way."""
+        if not hasattr(env, "observation_space"):
+            raise InvalidArgumentError(
+                f"env is {env!r:.60}; give a Gymnasium environment, as `make` returns"
+            )
         if isinstance(env, VectorEnv):
             spaces, rows = (env.single_observation_space, env.single_action_space), env.num_envs
         else:

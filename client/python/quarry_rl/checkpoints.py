@@ -16,6 +16,8 @@ _CHUNK_BYTES = 1 << 20
 def write_atomically(path: FilePath, chunks: Iterable[bytes]) -> Path:
     """Replace the file only once all of the new one is on disk."""
     target = Path(path)
+    if target.is_dir():
+        raise IsADirectoryError(f"{target} is a folder; name a file")
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
     try:
@@ -53,6 +55,10 @@ class Checkpoints:
         return self._connection.persist(attempt)
 
     def upload(self, path: FilePath, id: str = "") -> pb.Checkpoint:
+        """Copy a file, or the last checkpoint in a run's folder, to the server."""
+        if Path(path).is_dir():
+            path = Path(path, "checkpoint.quarry")
+
         def attempt() -> pb.Checkpoint:
             with open(path, "rb") as file:
 

@@ -1,6 +1,7 @@
 """The way in: `connect`, and the client that it returns."""
 
 import contextlib
+import math
 import os
 import secrets
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,15 @@ from typing import TYPE_CHECKING, Any
 from gymnasium.vector import AutoresetMode
 
 from quarry_rl import messages as pb
-from quarry_rl._config import Options, environment_options, goal_message, player_message
+from quarry_rl._arguments import count, seed_from, whole
+from quarry_rl._config import (
+    Options,
+    checks_kind,
+    environment_options,
+    goal_message,
+    player_message,
+    target_message,
+)
 from quarry_rl._connection import Connection
 from quarry_rl._credentials import Credentials
 from quarry_rl._private_server import PrivateServer
@@ -107,10 +116,9 @@ class Client:
         **options: Any,
     ) -> VectorEnv:
         """From 1 to 65,536 copies of a hosted environment."""
-        if num_envs < 1:
-            raise InvalidArgumentError(f"num_envs is {num_envs}; give 1 or more")
         config = self.remote_config(env, **options)
-        config.copies, config.restart = num_envs, RESTARTS[AutoresetMode(autoreset_mode)]
+        config.copies = count(num_envs, "num_envs")
+        config.restart = RESTARTS[AutoresetMode(autoreset_mode)]
         return VectorEnv(self.connection, config, render_mode)
 
     def make_sb3(self, env: str, num_envs: int = 1, **options: Any) -> "VecEnv":
@@ -177,6 +185,7 @@ class Client:
         goal_options: Options | None = None,
         names: Sequence[str] | None = None,
         action_names: Sequence[str] | None = None,
+        info_names: Sequence[str] = (),
         masked: bool | None = None,
         name: str = "",
         options: Options | None = None,
@@ -184,9 +193,12 @@ class Client:
     ) -> Agent:
         """A new learner for an environment of your own, with its options as keywords or `options`.
 
-        `names` names the observation's numbers, for goals, rules and recorded files. Masks are used
-        if the first episode's `info` has one, unless `masked` says. `name` names the session.
+        `names` names the observation's numbers, for goals, rules and recorded files, and
+        `info_names` the numbers in `info` that a goal may read. Masks are used if the first
+        episode's `info` has one, unless `masked` says. `name` names the session.
         """
+        columns = [info_names] if isinstance(info_names, str) else info_names
+        info = [pb.Dimension(name=column, low=-math.inf, high=math.inf) for column in columns]
         seat = pb.SeatSpec(
             name="agent",
             observation=Codec(observation_space, "observation").dimensions(names),
@@ -194,8 +206,8 @@ class Client:
             masked=bool(masked),
         )
         config = pb.SessionConfig(
-            client_env=pb.EnvironmentSpec(seats=[seat]),
-            seed=seed,
+            client_env=pb.EnvironmentSpec(seats=[seat], info=info),
+            seed=seed_from(seed or 0),
             learner=player_message(learner, {**(options or {}), **more_options}),
             goal=goal_message(goal, goal_options),
             annotations=annotate(observation_space, action_space),
@@ -210,7 +222,7 @@ class Client:
         )
 
     def load(self, path: FilePath, *, seat: str | None = None, name: str = "") -> Agent:
-        """The learner in a checkpoint file, from `Agent.save` or from `quarry train`."""
+        """The learner in a file from `Agent.save`, or in a file or folder from `quarry train`."""
         request = pb.CreateSessionRequest(name=name, learner_of_seat=seat or "*")
         return Agent(self.connection, self._restore(path, request), disposable=not name)
 
@@ -241,28 +253,30 @@ class Client:
         goal_options: Options | None = None,
         seats: Mapping[str, str | pb.Player] | None = None,
         step_deadline: float | None = None,
-        checks: pb.Checks = pb.CHECKS_QUICK,
+        checks: pb.Checks | str = "quick",
     ) -> Session:
         """Start a hosted session, which runs on the server to its target or until it is paused.
 
         `learner` plays each seat that has no default player and no entry in `seats`. Without it,
         those seats are remote. `step_deadline` is in seconds.
         """
+        if options and not learner:
+            raise InvalidArgumentError("options are the learner's, and none is named")
         texts, files = environment_options(self.connection, env, env_options)
         players = {seat: player_message(player) for seat, player in (seats or {}).items()}
         config = pb.SessionConfig(
             env=env,
             env_options=texts,
             env_files=files,
-            copies=copies,
-            seed=seed,
+            copies=count(copies, "copies"),
+            seed=seed_from(seed or 0),
             learner=player_message(learner, options) if learner else None,
             seats=players,
             goal=goal_message(goal, goal_options),
             step_deadline_seconds=step_deadline,
-            checks=checks,
+            checks=checks_kind(checks),
         )
-        target = pb.Target(steps=steps, episodes=episodes, solved=until_solved)
+        target = target_message(steps, episodes, until_solved)
         request = pb.CreateSessionRequest(name=name, config=config, target=target, paused=paused)
         return Session(self.connection, create_session(self.connection, request).name)
 
@@ -299,10 +313,12 @@ class Client:
             env=env,
             env_options=texts,
             env_files=files,
-            seed=seed,
+            seed=seed_from(seed or 0),
             goal=goal_message(goal, goal_options),
         )
-        study = describe_study(config, learners, seeds, steps, options, vary)
+        study = describe_study(
+            config, learners, count(seeds, "seeds"), whole(steps, "steps", 1), options, vary
+        )
         return run_study(self.connection, study, out=out, progress=progress, on_ray=on_ray)
 
     def restore_session(self, path: FilePath, *, name: str = "") -> Session:

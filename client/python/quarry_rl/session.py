@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
 from quarry_rl import messages as pb
-from quarry_rl._config import Options, environment_options
+from quarry_rl._arguments import count, seed_from
+from quarry_rl._config import Options, environment_options, target_message
 from quarry_rl._connection import Connection, Stop
 from quarry_rl._recording import Recorder
 from quarry_rl._tuning import keep_freed_memory
@@ -64,9 +65,8 @@ class Session:
         self, *, steps: int | None = None, episodes: int | None = None, until_solved: bool = False
     ) -> pb.Progress:
         """Let it run on, to a new target if one is given. Counts are totals since it began."""
-        target = pb.Target(steps=steps, episodes=episodes, solved=until_solved)
-        given = steps is not None or episodes is not None or until_solved
-        request = pb.ResumeSessionRequest(name=self.name, target=target if given else None)
+        target = target_message(steps, episodes, until_solved)
+        request = pb.ResumeSessionRequest(name=self.name, target=target)
         return self._connection.call("ResumeSession", request, pb.Session).progress
 
     def wait(self, *, progress: bool | None = None) -> pb.Progress:
@@ -89,7 +89,10 @@ class Session:
         env = self.describe().config.env if env_options else ""
         options, files = environment_options(self._connection, env, env_options)
         config = pb.EvaluationConfig(
-            episodes=episodes, seed=seed, env_options=options, env_files=files
+            episodes=count(episodes, "episodes"),
+            seed=None if seed is None else seed_from(seed),
+            env_options=options,
+            env_files=files,
         )
         request = pb.EvaluateSessionRequest(name=self.name, config=config)
         return Score.from_message(self._connection.call("EvaluateSession", request, pb.Score))
@@ -214,13 +217,13 @@ def give_lessons(
     connection: Connection, session: str, seat: str, lessons: Iterable[pb.Transitions]
 ) -> int:
     connection.disposable.discard(session)
-    count = 0
+    taught = 0
     for lesson in lessons:
         request = pb.TeachRequest(
             session=session, seat=seat, transitions=lesson, request_id=secrets.token_hex(16)
         )
-        count += connection.call("Teach", request, pb.TeachResponse).count
-    return count
+        taught += connection.call("Teach", request, pb.TeachResponse).count
+    return taught
 
 
 def find_seat(session: pb.Session, seat: str | None) -> int:

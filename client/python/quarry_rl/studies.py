@@ -1,6 +1,6 @@
 """Learners side by side, over many seeds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from quarry_rl._config import (
     player_message,
 )
 from quarry_rl._connection import Connection
-from quarry_rl.checkpoints import FilePath
+from quarry_rl.checkpoints import FilePath, write_atomically
 from quarry_rl.errors import InvalidArgumentError
 from quarry_rl.plots import Plots
 from quarry_rl.session import progress_bar
@@ -62,6 +62,8 @@ def describe_study(
     players = map(player_message, [learners] if isinstance(learners, str) else learners)
     sweeps = [pb.Sweep(option=name, values=[text]) for name, text in option_texts(options).items()]
     for name, values in (vary or {}).items():
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise InvalidArgumentError(f"vary[{name!r}] is {values!r}; give a list of values")
         spelt = option_texts({str(index): value for index, value in enumerate(values)})
         sweeps.append(pb.Sweep(option=name.removesuffix("_"), values=spelt.values()))
     return pb.Study(
@@ -130,13 +132,13 @@ def _saved_runs(folder: Path, study: pb.Study) -> list[pb.StudyRun]:
 def _keep(folder: Path, study: pb.Study, runs: list[pb.StudyRun], *, begun: bool) -> None:
     """Add the last run to the folder or, at the beginning, write all that there is."""
 
-    def line(message: pb.Study | pb.StudyRun) -> str:
-        return (
-            json_format.MessageToJson(message, preserving_proto_field_name=True, indent=None) + "\n"
-        )
+    def line(message: pb.Study | pb.StudyRun) -> bytes:
+        text = json_format.MessageToJson(message, preserving_proto_field_name=True, indent=None)
+        return text.encode() + b"\n"
 
-    folder.mkdir(parents=True, exist_ok=True)
-    with open(folder / _RUNS_FILE, "a" if begun else "w", encoding="utf-8") as file:
-        file.writelines(map(line, runs[-1:] if begun else runs))
-    if not begun:
-        (folder / _STUDY_FILE).write_text(line(study), encoding="utf-8")
+    if begun:
+        with open(folder / _RUNS_FILE, "ab") as file:
+            file.write(line(runs[-1]))
+    else:
+        write_atomically(folder / _RUNS_FILE, map(line, runs))
+        write_atomically(folder / _STUDY_FILE, [line(study)])

@@ -33,7 +33,7 @@ class Transitions:
     masks: NDArray[Any] | None = None
     next_masks: NDArray[Any] | None = None
     copies: NDArray[Any] | None = None
-    # The rest are filled in by a stream, and not needed for teaching.
+    # The rest are filled in by a stream. Teaching needs only `info`, and only for a goal.
     step_numbers: NDArray[Any] | None = None
     native_rewards: NDArray[Any] | None = None
     substituted: NDArray[Any] | None = None
@@ -79,10 +79,10 @@ def unpack_transitions(
 
 
 def pack_transitions(
-    given: Transitions, spec: pb.SeatSpec, observations: Codec, actions: Codec
+    given: Transitions, environment: pb.EnvironmentSpec, observations: Codec, actions: Codec
 ) -> Iterator[pb.Transitions]:
     """The transitions as lessons of a modest size, once all of their shapes have been checked."""
-    rows = len(given)
+    rows, spec = len(given), environment.seats[0]
 
     def column(name: str, dtype: Any, *width: int) -> bytes:
         values = getattr(given, name)
@@ -104,15 +104,21 @@ def pack_transitions(
         seat |= {name: column(name, bool, points) for name in ("masks", "next_masks")}
     shared = {name: column(name, bool) for name in ("terminated", "truncated")}
     shared["copies"] = column("copies", "<i4")
-
-    def cut(columns: dict[str, bytes], first: int, end: int) -> dict[str, Any]:
-        return {
-            name: packed[first * len(packed) // rows : end * len(packed) // rows]
-            for name, packed in columns.items()
-        }
+    if environment.info and given.info:
+        names = [dimension.name for dimension in environment.info]
+        table = [as_numbers(given.info.get(name), (rows,), f"info[{name!r}]") for name in names]
+        shared["info"] = np.stack(table, axis=-1).astype(FLOAT).tobytes()
 
     size = max(1, _LESSON_BYTES * rows // max(1, sum(map(len, seat.values()))))
     for first in range(0, rows, size):
         end = min(first + size, rows)
-        part = pb.SeatTransitions(seat=spec.name, **cut(seat, first, end))
-        yield pb.Transitions(count=end - first, seats=[part], **cut(shared, first, end))
+        part = pb.SeatTransitions(seat=spec.name, **cut_rows(seat, rows, first, end))
+        yield pb.Transitions(count=end - first, seats=[part], **cut_rows(shared, rows, first, end))
+
+
+def cut_rows(columns: dict[str, bytes], rows: int, first: int, end: int) -> dict[str, Any]:
+    """Rows `first` to `end` of packed columns that have `rows` each, or none."""
+    return {
+        name: packed[first * len(packed) // rows : end * len(packed) // rows]
+        for name, packed in columns.items()
+    }

@@ -125,7 +125,7 @@ class VectorEnv(BaseVectorEnv[Any, Any, NDArray[Any]]):
             return None
         return tuple(paint(self._stream.draw(copy)) for copy in range(self.num_envs))
 
-    def close_extras(self) -> None:
+    def close_extras(self, **kwargs: Any) -> None:
         self._stream.close()
 
     def _observations(self, view: pb.View) -> Any:
