@@ -7,6 +7,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/synchronization/mutex.h"
 #include "cli/frame/command.h"
+#include "cli/frame/settings.h"
 
 namespace quarry::cli {
 namespace {
@@ -35,14 +36,22 @@ absl::Status CheckWords(const CLI::App& top, const CLI::App& chosen) {
     for (const CLI::App* command : chosen.get_subcommands({}))
       choices.push_back(command->get_name());
     if (!choices.empty()) return UnknownName("command", extras.empty() ? "" : extras[0], choices);
-    return extras.empty() ? absl::OkStatus()
-                          : InvalidArgument("unexpected argument ", Quoted(extras[0]));
+    if (extras.empty()) return absl::OkStatus();
+    return InvalidArgument("unexpected argument ", Quoted(extras[0]),
+                           "; put a value of several words in quotes, and repeat a flag for each "
+                           "of its values");
   }
   for (const CLI::App* parser : {&chosen, &top}) {
     for (const CLI::Option* option : parser->get_options()) {
       if (!option->get_positional()) choices.push_back(option->get_name());
     }
     if (&chosen == &top) break;
+  }
+  const std::string option = Options::CanonicalName(extras[0].substr(0, extras[0].find('=')));
+  if (std::ranges::count(choices, "--set") > 0 && option.starts_with("__") &&
+      IsLearnerOption(option.substr(2))) {
+    return InvalidArgument("unknown flag ", Quoted(extras[0]),
+                           "; a learner's option is given as --set ", option.substr(2), "=VALUE");
   }
   std::ranges::sort(choices, {}, &std::string::size);
   const std::string closest = ClosestName(extras[0], choices);
@@ -88,8 +97,15 @@ int Main(int argc, char** argv) {
     });
   }
 
+  // The parser takes the words last first. `quarry help train` is `quarry train --help`.
+  std::vector<std::string> words(std::reverse_iterator(argv + argc),
+                                 std::reverse_iterator(argv + 1));
+  if (!words.empty() && words.back() == "help") {
+    words.pop_back();
+    words.insert(words.begin(), "--help");
+  }
   try {
-    top.parse(argc, argv);
+    top.parse(words);
   } catch (const CLI::ParseError& error) {
     return top.exit(error) == 0 ? 0 : kExitUsage;
   }
@@ -99,7 +115,7 @@ int Main(int argc, char** argv) {
     Note(top.help());
     return kExitUsage;
   }
-  if (absl::Status words = CheckWords(top, *chosen); !words.ok()) return Fail(words, kExitUsage);
+  if (absl::Status stray = CheckWords(top, *chosen); !stray.ok()) return Fail(stray, kExitUsage);
 
   // Either flag sets both variables aside, so that a command never goes half one way.
   if (flags.server.empty() && flags.credentials.empty()) {

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "analysis/goal_peak.h"
+#include "core/names.h"
 #include "fuzzy/goal_stage.h"
 #include "session/session.h"
 
@@ -44,7 +45,7 @@ v1::VariableMeaning DescribeVariable(const fuzzy::Variable& variable) {
   }
   std::set<std::string> seen;
   for (const fuzzy::Term& term : variable.terms) {
-    if (!seen.insert(fuzzy::FoldedName(term.name)).second) continue;
+    if (!seen.insert(FoldedName(term.name)).second) continue;
     v1::TermMeaning& described = *meaning.add_terms();
     described.set_name(term.name);
     described.set_shape(term.Formula());

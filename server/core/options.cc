@@ -10,7 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "core/names.h"
 
 namespace quarry {
 namespace {
@@ -131,8 +131,7 @@ absl::StatusOr<Options> Options::Parse(std::span<const OptionSpec> specs,
 }
 
 std::string Options::CanonicalName(absl::string_view typed) {
-  return absl::StrReplaceAll(absl::AsciiStrToLower(absl::StripAsciiWhitespace(typed)),
-                             {{"-", "_"}});
+  return FoldedName(absl::StripAsciiWhitespace(typed));
 }
 
 double Options::Real(absl::string_view name) const {

@@ -1,4 +1,5 @@
 #include "fuzzy/rule_list.h"
+#include "core/names.h"
 
 namespace quarry::fuzzy {
 

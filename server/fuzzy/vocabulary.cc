@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "core/names.h"
 
 namespace quarry::fuzzy {
 namespace {
@@ -68,13 +69,6 @@ absl::string_view SynonymOf(absl::string_view folded) {
 }
 
 }  // namespace
-
-std::string FoldedName(absl::string_view name) {
-  std::string folded = absl::AsciiStrToLower(name);
-  std::ranges::replace_if(
-      folded, [](char byte) { return byte == ' ' || byte == '-'; }, '_');
-  return folded;
-}
 
 Vocabulary::Vocabulary(Space observation, Space info)
     : observation_(std::move(observation)), info_(std::move(info)) {

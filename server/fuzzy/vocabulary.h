@@ -30,9 +30,6 @@ struct Variable {
   double Clamp(double x) const { return bounds ? std::clamp(x, bounds->low, bounds->high) : x; }
 };
 
-// Names match in any letter case, and with "_" for a space or a hyphen.
-std::string FoldedName(absl::string_view name);
-
 class Vocabulary {
  public:
   Vocabulary(Space observation, Space info);

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "core/names.h"
 #include "text/decode.h"
 #include "text/number.h"
 
@@ -16,13 +17,6 @@ namespace {
 // The separator and the header are judged from the start of the file.
 constexpr size_t kSampleBytes = 1 << 20;
 constexpr int kSampleRecords = 200;
-
-std::string ColumnKey(absl::string_view name) {
-  std::string key = absl::AsciiStrToLower(name);
-  std::ranges::replace_if(
-      key, [](char byte) { return byte == ' ' || byte == '-'; }, '_');
-  return key;
-}
 
 struct Commonest {
   int value = 0;
@@ -113,7 +107,7 @@ absl::Status CsvTable::ReadHeader() {
                            "above it with a name for every column");
   }
   for (const std::string& name : names_) {
-    if (!name.empty() && !keys.insert(ColumnKey(name)).second) {
+    if (!name.empty() && !keys.insert(FoldedName(name)).second) {
       return InvalidArgument("the header on line ", line, " names ", Quoted(name),
                              " twice; keep one header row, with a different name for each column");
     }
@@ -134,7 +128,7 @@ absl::Status CsvTable::CheckRows() const {
                                                "the separator"
                                              : "; complete the row or delete it");
   }
-  const std::string first = ColumnKey(cell(rows() - 1, 0));
+  const std::string first = FoldedName(cell(rows() - 1, 0));
   if (first == "total" || first == "totals" || first == "total:" || first == "grand_total") {
     return InvalidArgument("line ", line(rows() - 1), " is a row of totals; delete it");
   }
@@ -163,9 +157,9 @@ CsvTable::Profile CsvTable::ProfileOf(int column) const {
 }
 
 std::optional<int> CsvTable::FindColumn(absl::string_view name) const {
-  const std::string key = ColumnKey(name);
+  const std::string key = FoldedName(name);
   for (int column = 0; column < columns(); ++column) {
-    if (names_[column].size() == key.size() && ColumnKey(names_[column]) == key) return column;
+    if (names_[column].size() == key.size() && FoldedName(names_[column]) == key) return column;
   }
   return std::nullopt;
 }

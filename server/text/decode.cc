@@ -24,7 +24,8 @@ absl::StatusOr<std::string> DecodeText(absl::string_view bytes) {
   iconv(converter, &in, &unread, &out, &room);
   iconv_close(converter);
   text.resize(text.size() - room);
-  text = absl::StrReplaceAll(absl::StripPrefix(text, "\ufeff"), {{"\r\n", "\n"}, {"\r", "\n"}});
+  text.erase(0, text.size() - absl::StripPrefix(text, "\ufeff").size());
+  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
   if (unread == 0) return text;
   return InvalidArgument("line ", std::ranges::count(text, '\n') + 1,
                          " is not UTF-8 text; save the file with the encoding UTF-8");

@@ -31,7 +31,10 @@ std::string FormatNumber(double number) {
   return absl::StrFormat("%.4g", number);
 }
 
-std::string FormatShare(double share) { return absl::StrFormat("%.3g%%", 100 * share); }
+std::string FormatShare(double share) {
+  // "100%" is kept for all.
+  return absl::StrFormat("%.3g%%", 100 * (share < 1 ? std::min(share, 0.999) : share));
+}
 
 std::string FormatSeconds(double seconds) {
   if (seconds < 59.5) return absl::StrFormat("%.2g s", seconds);

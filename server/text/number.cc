@@ -1,7 +1,7 @@
 #include "text/number.h"
 
 #include <algorithm>
-#include <array>
+#include <charconv>
 #include <cmath>
 #include <span>
 #include <string>
@@ -55,9 +55,29 @@ std::optional<double> ReadUnsigned(absl::string_view text, char decimal_mark) {
   return value;
 }
 
+bool EndsInDigit(absl::string_view text) {
+  return !text.empty() && absl::ascii_isdigit(text.back());
+}
+
+// The quick way, for a number as a program writes it, unless its point could mark thousands.
+std::optional<NumberReadings> ReadPlain(absl::string_view cell) {
+  double value = 0;
+  const char* end = cell.data() + cell.size();
+  const auto [stop, error] = std::from_chars(cell.data(), end, value);
+  if (error != std::errc() || stop != end || !EndsInDigit(cell)) return std::nullopt;
+  absl::ConsumePrefix(&cell, "-");
+  cell.remove_prefix(LeadingDigits(cell));
+  if (!absl::ConsumePrefix(&cell, ".")) return NumberReadings{value, value};
+  if (LeadingDigits(cell) == 3) return std::nullopt;
+  return NumberReadings{.with_decimal_point = value};
+}
+
 }  // namespace
 
 absl::string_view Trimmed(absl::string_view cell) {
+  if (cell.empty() || (absl::ascii_isgraph(cell.front()) && absl::ascii_isgraph(cell.back()))) {
+    return cell;
+  }
   for (size_t before = 0; before != cell.size();) {
     before = cell.size();
     for (const absl::string_view blank : kBlanks) {
@@ -70,6 +90,7 @@ absl::string_view Trimmed(absl::string_view cell) {
 NumberReadings ReadNumber(absl::string_view cell) {
   NumberReadings readings;
   if (cell.size() > kLongestNumber) return readings;
+  if (const std::optional<NumberReadings> plain = ReadPlain(cell)) return *plain;
   bool negative = !ConsumeAny(cell, kMinusSigns).empty();
   if (!negative) absl::ConsumePrefix(&cell, "+");
   readings.unit = ConsumeAny(cell, kCurrencies);
@@ -93,7 +114,9 @@ NumberReadings ReadNumber(absl::string_view cell) {
 }
 
 bool IsMissing(absl::string_view cell) {
-  constexpr std::array kWords = {"", "-", "?", "na", "n/a", "nan", "null", "none", "#n/a"};
+  static constexpr absl::string_view kWords[] = {"",    "-",    "?",    "na",  "n/a",
+                                                 "nan", "null", "none", "#n/a"};
+  if (EndsInDigit(cell)) return false;
   const bool spreadsheet_error =
       absl::StartsWith(cell, "#") && (absl::EndsWith(cell, "!") || absl::EndsWith(cell, "?"));
   return spreadsheet_error || std::ranges::any_of(kWords, [cell](absl::string_view word) {

@@ -55,6 +55,9 @@ def test_a_trip_through_a_spreadsheet_teaches_the_same(server, tmp_path):
         "german": ("\ufeffVersuch 3\r\n\r\n" + german).encode(),
         "unicode text": table.to_csv(sep="\t", index=False).encode("utf-16"),
         "sorted, with an index": table.sort_values("obs_velocity").to_csv().encode(),
+        "json, keys reversed": table.iloc[:, ::-1]
+        .to_json(orient="records", lines=True, double_precision=15)
+        .encode("utf-16"),
         "columns reversed": table.iloc[:, ::-1].to_csv(index=False).upper().encode(),
     }
     for form, content in forms.items():
@@ -99,6 +102,9 @@ def test_a_bad_row_is_named_and_nothing_is_taught(server, tmp_path):
     slip = "".join(f"{seat},{good}" for seat in ("agent", "agnet", "agent"))
     files['line 3, column "seat": "agnet" is not in as many rows'] = f"seat,{header}{slip}"
     files["line 2 is not one whole JSON object"] = '{"reward": 1}\n{"rew'
+    files['line 2 is not one whole JSON object: "[1]'] = '{"reward": 1}\n[1]'
+    files['line 1: "obs" holds several values'] = '{"reward": 1, "obs": [1, 2]}'
+    files['line 2: "reward" is there twice'] = '{"reward": 1}\n{"reward": 1, "reward": 2}'
     for message, content in files.items():
         (tmp_path / "bad.csv").write_text(content)
         assert message in quarry.error("teach", "car", "bad.csv")

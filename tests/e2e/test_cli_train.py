@@ -46,6 +46,31 @@ def test_a_resumed_run_and_a_rerun_config_match_an_unbroken_run(quarry):
     )
 
 
+def test_a_resumed_run_keeps_the_best_policy_of_the_first(quarry, tmp_path):
+    quarry("train", *CAR, "--steps", 100, "--out", "first")
+    quarry("train", "--resume", "first", "--steps", 101, "--out", "second")
+    quarry("train", "--resume", "second/checkpoint.quarry", "--steps", 102, "--out", "third")
+    best = (tmp_path / "first/best.quarry").read_bytes()
+    assert (tmp_path / "third/best.quarry").read_bytes() == best
+
+
+def test_a_private_server_does_not_wait_for_players_who_cannot_come(quarry, tmp_path):
+    flags = ("--env", "PreyHunters-v0", "--learner", "chase", "--seat", "hunter_1=remote")
+    assert "no client can join a private server" in quarry.error("train", *flags)
+    assert not list(tmp_path.glob("runs/*"))
+
+
+def test_a_private_server_starts_beside_a_standing_ones_settings(quarry, tmp_path):
+    (deep := tmp_path / ("d" * 110)).mkdir()
+    variables = {"TMPDIR": str(deep), "QUARRY_SECURE": "1", "QUARRY_TLS_CERT": "chain.pem"}
+    assert quarry.json("train", *CAR, "--steps", 10, env=variables)["steps"] == 10
+
+
+def test_help_is_also_a_word(quarry):
+    assert quarry("help").stdout == quarry("--help").stdout
+    assert "--paused" in quarry("help", "session", "create").stdout
+
+
 def test_a_games_config_keeps_its_seats(quarry):
     run = quarry.json(
         *("train", "--env", "PreyHunters-v0", "--env-set", "size=7", "--learner", "modular-q"),
@@ -186,6 +211,9 @@ def test_mistakes_name_the_cause_and_the_choices(server, tmp_path):
         (*CAR, "--seed", "-1"): ("--seed", "from 0"),
         (*CAR, "--stesp", "1"): ("did you mean --steps",),
         (*CAR, "--goal", "positon is high"): ('"position"',),
+        (*CAR, "--gamma=0.9"): ("--set gamma=VALUE",),
+        (*CAR, "--goal", "position", "is", "high"): ("in quotes",),
+        ("MountainCar-v0",): ("taken for a config file",),
     }
     for flags, expected in mistakes.items():
         message = server.quarry.error("train", *flags)

@@ -6,6 +6,8 @@
 #include "text/csv_table.h"
 #include "text/csv_writer.h"
 #include "text/decode.h"
+#include "text/layout.h"
+#include "text/number.h"
 
 namespace quarry {
 namespace {
@@ -51,6 +53,25 @@ TEST(CsvTable, SettlesSeparatorsInNumbersFromOtherCells) {
   EXPECT_THAT(Must(Prices("list_price;x\n1.250;0.5\n")), ElementsAre(1.25));
   EXPECT_THAT(Must(Prices("list_price,x\n1.250,1\n")), ElementsAre(1.25));
   EXPECT_THAT(Must(Prices("list_price;x\n1,250;0.5\n0,5;1\n")), ElementsAre(1.25, 0.5));
+}
+
+// A plus sign takes a number off the quick way.
+TEST(ReadNumber, ReadsPlainNumbersAsItReadsAllOthers) {
+  constexpr absl::string_view kCharacters = "00112359..,e-";
+  Random random(5);
+  for (int round = 0; round < 20'000; ++round) {
+    std::string cell(1, "0129."[random.Below(5)]);
+    for (int i = random.Below(8); i > 0; --i) cell += kCharacters[random.Below(kCharacters.size())];
+    const NumberReadings plain = ReadNumber(cell);
+    const NumberReadings signed_one = ReadNumber("+" + cell);
+    ASSERT_EQ(plain.with_decimal_point, signed_one.with_decimal_point) << cell;
+    ASSERT_EQ(plain.with_decimal_comma, signed_one.with_decimal_comma) << cell;
+  }
+}
+
+TEST(FormatShare, SaysAllOnlyOfAll) {
+  EXPECT_EQ(FormatShare(0.9999), "99.9%");
+  EXPECT_EQ(FormatShare(1), "100%");
 }
 
 TEST(CsvTable, TellsMissingValuesFromText) {

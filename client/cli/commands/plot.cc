@@ -1,3 +1,4 @@
+#include "absl/strings/match.h"
 #include "analysis/plots/checkpoint_plots.h"
 #include "analysis/studies/study_report.h"
 #include "cli/frame/checkpoint_argument.h"
@@ -26,6 +27,11 @@ class PlotCommand : public Command {
   }
 
   absl::Status Run(Context& context) override {
+    for (const char* ending : {".png", ".svg", ".pdf", ".jpg"}) {
+      if (!absl::EndsWithIgnoreCase(out_, ending)) continue;
+      return InvalidArgument("--out is an .html file or a folder; the page has a link under each ",
+                             "picture to save it as SVG");
+    }
     std::vector<v1::Plot> plots;
     std::string page;
     std::string name =

@@ -43,7 +43,10 @@ struct PolicyChoice {
   }
 
   absl::StatusOr<std::string> Words(const TrainedSeat& trained) const {
-    if (list.empty()) return DistilRules(trained, max_rules.value_or(0));
+    if (list.empty()) {
+      Note("searching for a list of rules, which takes some seconds");
+      return DistilRules(trained, max_rules.value_or(0));
+    }
     QUARRY_ASSIGN_OR_RETURN(const std::string bytes,
                             ReadUserFile(list, fuzzy::kMaxDeclarationBytes));
     QUARRY_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));

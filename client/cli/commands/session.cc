@@ -40,7 +40,7 @@ class List : public Command {
     TextTable table({"name", "state", "environment", "steps", "episodes", "return"});
     for (const v1::Session& session : sessions) {
       const v1::Progress& progress = session.progress();
-      list.Push(SessionJson(session));
+      if (context.json()) list.Push(SessionJson(session));
       table.Add(
           {session.name(), StateWord(progress), EnvName(session.config()),
            FormatCount(progress.steps()), FormatCount(progress.episodes()),

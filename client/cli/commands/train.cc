@@ -24,6 +24,11 @@ class TrainingRun {
   absl::Status Start(const SessionOrder& order) {
     QUARRY_ASSIGN_OR_RETURN(server_, context_.AnyServer(folder_ / kServerFolder));
     QUARRY_ASSIGN_OR_RETURN(session_, StartSession(*server_, order));
+    if (HasRemoteSeat() && !context_.names_server()) {
+      return FailedPrecondition("a seat is remote, and no client can join a private server; start ",
+                                "quarryd, and name it with --server");
+    }
+    earlier_best_ = order.earlier_best;
     *session_.mutable_config()->mutable_env_files() = order.request.config().env_files();
     return absl::OkStatus();
   }
@@ -95,9 +100,9 @@ class TrainingRun {
     QUARRY_ASSIGN_OR_RETURN(Snapshot snapshot, DecodeCheckpoint(bytes));
     QUARRY_RETURN_IF_ERROR(SaveFile(folder_ / kCheckpointFile, bytes));
     QUARRY_RETURN_IF_ERROR(SaveFile(folder_ / kCurveFile, CurveCsv(snapshot.record.curve())));
-    // A session that made no check has no best policy.
-    const absl::StatusOr<std::string> best =
-        server_->DownloadCheckpoint(name + "/checkpoints/best");
+    // The session has no best policy if it made no check, or none better than before it resumed.
+    absl::StatusOr<std::string> best = server_->DownloadCheckpoint(name + "/checkpoints/best");
+    if (!best.ok() && !earlier_best_.empty()) best = ReadFile(LocalFileSystem(), earlier_best_);
     if (best.ok()) QUARRY_RETURN_IF_ERROR(SaveFile(folder_ / kBestCheckpointFile, *best));
     return snapshot;
   }
@@ -142,6 +147,7 @@ class TrainingRun {
   fs::path folder_;
   std::optional<client::Client> server_;
   v1::Session session_;
+  fs::path earlier_best_;
 };
 
 class Train : public Command {

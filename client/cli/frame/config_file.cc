@@ -37,8 +37,8 @@ class ConfigReader {
     }
     QUARRY_RETURN_IF_ERROR(CheckKeys(document));
     for (const auto& entry : document) {
-      const auto key =
-          std::ranges::find(keys.all(), CanonicalKey(ScalarText(entry.first)), &Argument::key);
+      const auto key = std::ranges::find(
+          keys.all(), Options::CanonicalName(ScalarText(entry.first)), &Argument::key);
       if (key == keys.all().end()) {
         return AtLine(entry.first, UnknownName("key", entry.first.Scalar(), names));
       }
@@ -55,7 +55,7 @@ class ConfigReader {
       if (key.empty() || absl::StrContains(key, '=')) {
         return AtLine(entry.first, InvalidArgument("expected `key: value`"));
       }
-      if (!seen.insert(CanonicalKey(key)).second) {
+      if (!seen.insert(Options::CanonicalName(key)).second) {
         return AtLine(entry.first, InvalidArgument(Quoted(key), " is given twice"));
       }
     }
@@ -138,8 +138,11 @@ absl::Status ReadConfig(absl::string_view bytes, const Arguments& keys) {
 }
 
 absl::Status ReadConfigFile(const std::string& path, const Arguments& keys) {
-  QUARRY_ASSIGN_OR_RETURN(const std::string bytes, ReadUserFile(path, kLargestConfig));
-  return WithContext(ReadConfig(bytes, keys), path);
+  const absl::StatusOr<std::string> bytes = ReadUserFile(path, kLargestConfig);
+  if (bytes.ok()) return WithContext(ReadConfig(*bytes, keys), path);
+  if (absl::EndsWith(path, ".yaml") || absl::EndsWith(path, ".yml")) return bytes.status();
+  return InvalidArgument(bytes.status().message(), ". A word with no flag before it is taken for ",
+                         "a config file; see --help");
 }
 
 void ConfigWriter::Add(const std::vector<std::string>& path, const std::string& value) {

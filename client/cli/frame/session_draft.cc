@@ -11,7 +11,7 @@ namespace {
 
 // A seat that has only options or a seed of its own is played by the session's learner.
 v1::Player& SeatPlayer(v1::SessionConfig& config, const std::string& seat) {
-  const std::string name = CanonicalKey(seat);
+  const std::string name = Options::CanonicalName(seat);
   if (!config.seats().contains(name)) (*config.mutable_seats())[name] = config.learner();
   return config.mutable_seats()->at(name);
 }

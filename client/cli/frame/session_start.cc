@@ -4,6 +4,7 @@
 
 #include "cli/frame/checkpoint_argument.h"
 #include "cli/frame/config_file.h"
+#include "cli/frame/run_folder.h"
 #include "session/stored/checkpoint_file.h"
 #include "text/layout.h"
 
@@ -58,6 +59,9 @@ absl::StatusOr<SessionOrder> SessionStart::FromCheckpoint(const Context& context
                            " steps already; --steps counts them too, so choose more");
   }
   SessionOrder order{.checkpoint = EncodeCheckpoint(snapshot)};
+  const Path named = checkpoint_;
+  order.earlier_best =
+      (named.filename() == kCheckpointFile ? named.parent_path() : named) / kBestCheckpointFile;
   *order.request.mutable_config() = snapshot.record.config();
   *order.request.mutable_target() = target.value_or(progress.target());
   return order;

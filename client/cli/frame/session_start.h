@@ -1,6 +1,7 @@
 // What `train` and `session create` share: a session from flags, a config file or a checkpoint.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "cli/frame/context.h"
@@ -14,6 +15,8 @@ struct SessionOrder {
   v1::CreateSessionRequest request;
   // The bytes of the checkpoint to go on from, or empty.
   std::string checkpoint;
+  // Where the best policy so far would be, if the checkpoint is a run's last.
+  std::filesystem::path earlier_best;
 };
 
 class SessionStart {

@@ -7,7 +7,6 @@
 #include <map>
 #include <memory>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "cli/frame/arguments.h"
@@ -52,18 +51,20 @@ absl::Status ParseValue(const std::string& text, Setting& setting) {
   return absl::OkStatus();
 }
 
-std::string CanonicalKey(absl::string_view key) {
-  return absl::StrReplaceAll(absl::AsciiStrToLower(absl::StripAsciiWhitespace(key)),
-                             {{"-", "_"}, {" ", "_"}});
+bool IsLearnerOption(const std::string& key) {
+  return std::ranges::any_of(Learners::Names(), [&](const std::string& learner) {
+    return FindOption<Learners>(learner, key) != nullptr;
+  });
 }
 
 void SetOptions(const Settings& settings, StringMap& options) {
-  for (const Setting& setting : settings) options[CanonicalKey(setting.key)] = setting.value;
+  for (const Setting& setting : settings)
+    options[Options::CanonicalName(setting.key)] = setting.value;
 }
 
 void SetLearnerOptions(const std::string& learner, const Settings& settings, StringMap& options) {
   for (const Setting& setting : settings) {
-    const std::string key = CanonicalKey(setting.key);
+    const std::string key = Options::CanonicalName(setting.key);
     options[key] = PlainValue(FindOption<Learners>(learner, key), setting.value);
   }
 }
@@ -71,7 +72,7 @@ void SetLearnerOptions(const std::string& learner, const Settings& settings, Str
 absl::Status SetEnvOptions(const std::string& env, const Settings& settings, StringMap& options,
                            StringMap& files) {
   for (const Setting& setting : settings) {
-    const std::string key = CanonicalKey(setting.key);
+    const std::string key = Options::CanonicalName(setting.key);
     const OptionSpec* spec = FindOption<Environments>(env, key);
     if (spec == nullptr || spec->type != OptionType::kFile) {
       options[key] = PlainValue(spec, setting.value);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/status.h"
+#include "core/options.h"
 #include "google/protobuf/map.h"
 
 namespace quarry::cli {
@@ -28,8 +28,8 @@ inline void StartFrom(const std::filesystem::path& config_file, Settings& settin
   for (Setting& setting : settings) setting.folder = config_file.parent_path();
 }
 
-// Lower case, with "_" for "-" and for spaces.
-std::string CanonicalKey(absl::string_view key);
+// Whether any learner has an option of this name.
+bool IsLearnerOption(const std::string& key);
 
 // In all of these, a later setting replaces an earlier one, and the server checks the values.
 void SetOptions(const Settings& settings, StringMap& options);

@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kStepsForEpisodes = 1'000'000;
 
 absl::Status SetInArm(const std::string& typed_key, const std::string& value, v1::Arm& arm) {
-  const std::string canonical = CanonicalKey(typed_key);
+  const std::string canonical = Options::CanonicalName(typed_key);
   absl::string_view key = canonical;
   v1::SessionConfig& config = *arm.mutable_config();
   if (key == "learner") {

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -10,42 +11,90 @@
 
 namespace quarry {
 
+// Takes the parser's events for each line, so that no object is built and no number spelt anew.
+class JsonLinesTable::Filler final : public nlohmann::json::json_sax_t {
+ public:
+  Filler(JsonLinesTable& table, size_t most_cells) : table_(table), most_cells_(most_cells) {}
+
+  absl::Status AddRow(absl::string_view line, int number) {
+    inside_ = false;
+    column_ = -1;
+    if (nlohmann::json::sax_parse(line.data(), line.data() + line.size(), this)) {
+      table_.lines_.push_back(number);
+      return absl::OkStatus();
+    }
+    if (!fault_.empty()) return InvalidArgument("line ", number, ": ", fault_);
+    return InvalidArgument("line ", number, " is not one whole JSON object: ", Quoted(line));
+  }
+
+  bool start_object(size_t) override { return !std::exchange(inside_, true) || RefuseNesting(); }
+  bool start_array(size_t) override { return inside_ && RefuseNesting(); }
+  bool end_object() override { return true; }
+  bool end_array() override { return false; }
+  bool binary(binary_t&) override { return false; }
+  bool parse_error(size_t, const std::string&, const nlohmann::json::exception&) override {
+    return false;
+  }
+
+  bool null() override { return Put(""); }
+  bool boolean(bool flag) override { return Put(flag ? "true" : "false"); }
+  bool number_integer(int64_t number) override { return Put(absl::AlphaNum(number).Piece()); }
+  bool number_unsigned(uint64_t number) override { return Put(absl::AlphaNum(number).Piece()); }
+  bool number_float(double, const std::string& spelt) override { return Put(spelt); }
+  bool string(std::string& text) override { return Put(text); }
+
+  bool key(std::string& name) override {
+    std::vector<std::string>& names = table_.names_;
+    // Lines mostly have their keys in the same order.
+    if (++column_ >= std::ssize(names) || names[column_] != name) {
+      const auto [entry, is_new] = columns_.try_emplace(name, names.size());
+      if (is_new) names.push_back(name);
+      table_.columns_.resize(names.size());
+      column_ = entry->second;
+    }
+    if (names.size() * table_.lines_.size() > most_cells_) {
+      fault_ = "the lines have too few keys in common";
+    } else if (table_.columns_[column_].ends.size() > table_.lines_.size()) {
+      fault_ = Quoted(name) + " is there twice";
+    }
+    return fault_.empty();
+  }
+
+ private:
+  bool Put(absl::string_view text) {
+    if (!inside_) return false;
+    Cells& cells = table_.columns_[column_];
+    cells.ends.resize(table_.lines_.size(), cells.text.size());
+    cells.text.append(text.data(), text.size());
+    cells.ends.push_back(cells.text.size());
+    return true;
+  }
+
+  bool RefuseNesting() {
+    fault_ = Quoted(table_.names_[column_]) + " holds several values; give each a key of its own";
+    return false;
+  }
+
+  JsonLinesTable& table_;
+  size_t most_cells_;
+  std::map<std::string, int> columns_;
+  bool inside_ = false;
+  int column_ = -1;
+  std::string fault_;
+};
+
 absl::StatusOr<JsonLinesTable> JsonLinesTable::Read(absl::string_view text) {
-  using nlohmann::ordered_json;
   constexpr size_t kLongestLine = 1 << 18;
   JsonLinesTable table;
-  std::map<std::string, int> columns;
-  int line_number = 0;
+  Filler filler(table, /*most_cells=*/text.size());
+  int number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-    ++line_number;
+    ++number;
     if (absl::StripAsciiWhitespace(line).empty()) continue;
     if (line.size() > kLongestLine) {
-      return InvalidArgument("line ", line_number, " is longer than ", kLongestLine, " bytes");
+      return InvalidArgument("line ", number, " is longer than ", kLongestLine, " bytes");
     }
-    const ordered_json row = ordered_json::parse(line, nullptr, /*allow_exceptions=*/false);
-    if (!row.is_object()) {
-      return InvalidArgument("line ", line_number, " is not one whole JSON object: ", Quoted(line));
-    }
-    for (const auto& [key, value] : row.get_ref<const ordered_json::object_t&>()) {
-      if (value.is_structured()) {
-        return InvalidArgument("line ", line_number, ": ", Quoted(key),
-                               " holds several values; give each a key of its own");
-      }
-      const auto [entry, is_new] = columns.try_emplace(key, table.names_.size());
-      if (is_new) {
-        table.names_.push_back(key);
-        table.columns_.emplace_back();
-      }
-      if (table.names_.size() * table.lines_.size() > text.size()) {
-        return InvalidArgument("line ", line_number, ": the lines have too few keys in common");
-      }
-      Cells& cells = table.columns_[entry->second];
-      cells.ends.resize(table.lines_.size(), cells.text.size());
-      if (!value.is_null())
-        cells.text += value.is_string() ? value.get<std::string>() : value.dump();
-      cells.ends.push_back(cells.text.size());
-    }
-    table.lines_.push_back(line_number);
+    QUARRY_RETURN_IF_ERROR(filler.AddRow(line, number));
   }
   return table;
 }

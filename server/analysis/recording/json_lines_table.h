@@ -23,6 +23,8 @@ class JsonLinesTable {
   absl::StatusOr<std::vector<double>> Numbers(int column) const;
 
  private:
+  class Filler;
+
   // Its cells end to end. Rows past the last in `ends` are empty.
   struct Cells {
     std::string text;

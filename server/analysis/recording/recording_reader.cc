@@ -9,10 +9,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "analysis/recording/columns.h"
 #include "analysis/recording/json_lines_table.h"
 #include "core/learner.h"
+#include "core/names.h"
 #include "session/describe.h"
 #include "text/csv_table.h"
 #include "text/decode.h"
@@ -29,14 +29,12 @@ constexpr absl::string_view kTrueWords[] = {"true",       "yes",  "wahr", "vrai"
 constexpr absl::string_view kFalseWords[] = {"false", "no",     "falsch", "faux",
                                              "falso", "onwaar", "falskt"};
 
-std::string LooseName(absl::string_view name) {
-  return absl::StrReplaceAll(absl::AsciiStrToLower(name), {{" ", "_"}, {"-", "_"}});
-}
-
 std::optional<uint8_t> ReadFlag(absl::string_view cell) {
-  const std::string word = absl::AsciiStrToLower(cell);
-  if (std::ranges::count(kTrueWords, word) > 0) return 1;
-  if (std::ranges::count(kFalseWords, word) > 0) return 0;
+  const auto is_cell = [cell](absl::string_view word) {
+    return absl::EqualsIgnoreCase(cell, word);
+  };
+  if (std::ranges::any_of(kFalseWords, is_cell)) return 0;
+  if (std::ranges::any_of(kTrueWords, is_cell)) return 1;
   const NumberReadings readings = ReadNumber(cell);
   const double number =
       readings.with_decimal_point.value_or(readings.with_decimal_comma.value_or(2));
@@ -62,7 +60,7 @@ class Packer {
   explicit Packer(const Table& table) : table_(table) {
     for (int column = 0; column < table.names().size(); ++column) {
       columns_[table.names()[column]] = column;
-      columns_.try_emplace(LooseName(table.names()[column]), column);
+      columns_.try_emplace(FoldedName(table.names()[column]), column);
     }
   }
 
@@ -71,7 +69,7 @@ class Packer {
     std::iota(rows_.begin(), rows_.end(), 0);
     if (const std::optional<int> column = Find(kSeat)) {
       std::map<std::string, std::vector<int>> seats;
-      for (const int row : rows_) seats[LooseName(table_.cell(row, *column))].push_back(row);
+      for (const int row : rows_) seats[FoldedName(table_.cell(row, *column))].push_back(row);
       // Every seat has a row for every step, so a rarer name is a slip, whose rows would be lost.
       const auto [rarest, commonest] = std::ranges::minmax_element(
           seats, {}, [](const auto& entry) { return entry.second.size(); });
@@ -82,7 +80,7 @@ class Packer {
       }
       if (seats.size() > 1 || must_match) {
         std::erase_if(rows_, [&](int row) {
-          return LooseName(table_.cell(row, *column)) != LooseName(seat);
+          return FoldedName(table_.cell(row, *column)) != FoldedName(seat);
         });
       }
       if (rows_.empty()) {
@@ -130,7 +128,7 @@ class Packer {
  private:
   std::optional<int> Find(const std::string& name) const {
     auto found = columns_.find(name);
-    if (found == columns_.end()) found = columns_.find(LooseName(name));
+    if (found == columns_.end()) found = columns_.find(FoldedName(name));
     return found == columns_.end() ? std::nullopt : std::optional(found->second);
   }
 
@@ -188,7 +186,7 @@ class Packer {
     std::vector<int> alike;
     for (int column = 0; column < table_.names().size(); ++column) {
       const bool used = !table_.cell(rows_[0], column).empty();
-      if (used && absl::StartsWith(LooseName(table_.names()[column]), prefix))
+      if (used && absl::StartsWith(FoldedName(table_.names()[column]), prefix))
         alike.push_back(column);
     }
     if (absl::StartsWith(name, stem) && alike.size() == space.size()) return alike[index];
@@ -283,6 +281,12 @@ std::vector<v1::Transitions> SplitIntoLessons(const v1::Transitions& all) {
   return lessons;
 }
 
+// After blanks and a byte order mark, in UTF-8 or UTF-16.
+bool StartsWithBrace(absl::string_view bytes) {
+  const size_t first = bytes.find_first_not_of({" \t\r\n\xEF\xBB\xBF\xFE\xFF\0", 10});
+  return first != absl::string_view::npos && bytes[first] == '{';
+}
+
 absl::StatusOr<SeatSpec> SeatToTeach(const v1::Session& session, const std::string& name) {
   std::vector<std::string> learning;
   for (const SeatSpec& seat : FromProto(session.spec()).seats) {
@@ -314,10 +318,9 @@ absl::StatusOr<std::vector<v1::Transitions>> ReadRecording(absl::string_view byt
                             packer.Pack(taught, FromProto(session.spec()).info, has_goal));
     return recording::SplitIntoLessons(all);
   };
-  const absl::StatusOr<std::string> text = DecodeText(bytes);
-  if (!text.ok()) return read(CsvTable::Read(bytes));
-  const bool is_json = absl::StartsWith(absl::StripLeadingAsciiWhitespace(*text), "{");
-  return is_json ? read(JsonLinesTable::Read(*text)) : read(CsvTable::Read(*text));
+  if (!recording::StartsWithBrace(bytes)) return read(CsvTable::Read(bytes));
+  QUARRY_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
+  return read(JsonLinesTable::Read(text));
 }
 
 }  // namespace quarry

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -13,6 +15,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 
 namespace quarry::client {
 namespace {
@@ -24,12 +27,33 @@ std::string ServerProgram() {
   return beside.is_absolute() && access(beside.c_str(), X_OK) == 0 ? beside.string() : "quarryd";
 }
 
+// The path of a Unix socket may have only about a hundred bytes.
+std::filesystem::path TemporaryFolder() {
+  std::error_code error;
+  std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  return error || folder.native().size() > 80 ? "/tmp" : folder;
+}
+
+// Without the variables that would have it demand credentials, which are a standing server's.
+std::vector<char*> ServerEnvironment() {
+  std::vector<char*> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const auto is_named = [&](const char* start) { return absl::StartsWith(*variable, start); };
+    if (std::ranges::none_of(std::array{"QUARRY_SECURE=", "QUARRY_TLS_",
+                                        "QUARRY_ADMIN_TOKEN_FILE=", "QUARRY_MONITOR_DIR="},
+                             is_named)) {
+      variables.push_back(*variable);
+    }
+  }
+  variables.push_back(nullptr);
+  return variables;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<PrivateServer>> PrivateServer::Start(
     const std::filesystem::path& data_folder) {
-  std::error_code ignored;
-  std::string scratch = std::filesystem::temp_directory_path(ignored) / "quarry-XXXXXX";
+  std::string scratch = TemporaryFolder() / "quarry-XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) {
     return FailedPrecondition("cannot make ", scratch, ": ", std::strerror(errno));
   }
@@ -71,8 +95,8 @@ absl::Status PrivateServer::Spawn(const std::filesystem::path& data_folder) {
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error =
-      posix_spawnp(&process_, arguments[0], &files, &attributes, arguments.data(), environ);
+  const int error = posix_spawnp(&process_, arguments[0], &files, &attributes, arguments.data(),
+                                 ServerEnvironment().data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   close(ends[1]);
