@@ -12,6 +12,7 @@ namespace quarry::bench {
 
 using Variables = std::array<double, 8>;
 using Observation = std::span<const float>;
+using Readings = std::vector<double>;
 using Gains = std::span<const double>;
 
 struct Outcome {
@@ -31,7 +32,7 @@ struct Plant {
   Variables (*start)(Random& random);
   // `gain` multiplies the action's effect, in a plant that can change.
   Outcome (*step)(Variables& state, int action, double gain, Random& random);
-  std::vector<double> (*sense)(const Variables& state, Random& random);
+  Readings (*sense)(const Variables& state, Random& random);
   // Null if every action is always allowed.
   bool (*allows)(const Variables& state, int action) = nullptr;
   // A plain controller on the same sensors, with the gains that a random search found best: for the
@@ -40,6 +41,9 @@ struct Plant {
   std::vector<double> gains;
   std::vector<double> gains_when_doubled;
 };
+
+// 0, 1 or 2 for a signal below, inside or above a dead band of 1.
+inline int ThreeWay(double signal) { return signal < -1 ? 0 : signal > 1 ? 2 : 1; }
 
 // Registers the plant as an environment, whose option `gain_doubles_at` is a number of steps.
 bool AddPlant(const Plant& plant);

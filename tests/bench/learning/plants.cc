@@ -8,11 +8,6 @@
 namespace quarry::bench {
 namespace {
 
-using Readings = std::vector<double>;
-
-// 0, 1 or 2 for a signal below, inside or above a dead band of 1.
-int ThreeWay(double signal) { return signal < -1 ? 0 : signal > 1 ? 2 : 1; }
-
 // A heater with lag must hold a set-point. Its sensors are noisy and in odd units.
 const Plant kHeater{
     .name = "Heater",

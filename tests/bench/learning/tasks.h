@@ -45,14 +45,19 @@ inline const std::vector<Task> kTasks = {
     {"DistractedCartPole", "suite", kPole},
     {"Heater", "suite", Anchors{-1142, -102.2}},
 
+    // Doing nothing scores 0, and Gymnasium's threshold of 90 is the passing score.
+    {"MountainCarContinuous-v0", "new", Anchors{0, 100}},
     {"Tank", "new"},
     {"BallAndBeam", "new"},
     {"Crane", "new"},
+    {"Battery", "new"},
+    {"Docking", "new"},
+    {"Levitator", "new"},
 
     // No default may be chosen by looking at these three.
-    {"Battery", "held-out"},
-    {"Docking", "held-out"},
-    {"Levitator", "held-out"},
+    {"Convoy", "held-out"},
+    {"Junction", "held-out"},
+    {"Rover", "held-out"},
 
     {"Rig", "rig"},
 };
