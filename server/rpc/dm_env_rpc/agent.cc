@@ -110,7 +110,7 @@ absl::Status Agent::Finish(const absl::Status& status) {
 }
 
 absl::Status Agent::Later(absl::Status (Agent::*work)()) {
-  hosting_.scheduler->Post([this, self = shared_from_this(), work] {
+  scheduler_.Post([this, self = shared_from_this(), work] {
     if (const absl::Status refusal = (this->*work)(); !refusal.ok()) Finish(refusal).IgnoreError();
   });
   return absl::OkStatus();

@@ -15,8 +15,8 @@ namespace quarry::dm {
 // One dm_env_rpc stream, which holds at most one seat. It turns requests into those of a seat link.
 class Agent : public std::enable_shared_from_this<Agent> {
  public:
-  Agent(Caller caller, Worlds& worlds, SessionManager& sessions)
-      : caller_(std::move(caller)), worlds_(worlds), sessions_(sessions) {}
+  Agent(Caller caller, Worlds& worlds, SessionManager& sessions, Scheduler& scheduler)
+      : caller_(std::move(caller)), worlds_(worlds), sessions_(sessions), scheduler_(scheduler) {}
 
   // One call at a time. Both messages must live until `done`, which may come on any thread. Only a
   // step is sure to be brief.
@@ -86,6 +86,7 @@ class Agent : public std::enable_shared_from_this<Agent> {
   const Caller caller_;
   Worlds& worlds_;
   SessionManager& sessions_;
+  Scheduler& scheduler_;
 
   const wire::EnvironmentRequest* request_ = nullptr;
   wire::EnvironmentResponse* response_ = nullptr;

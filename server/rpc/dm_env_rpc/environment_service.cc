@@ -16,7 +16,7 @@ class ProcessStream final : public ProcessReactor {
       return;
     }
     pass_ = *std::move(pass);
-    agent_ = std::make_shared<Agent>(*pass_, worlds, host.sessions);
+    agent_ = std::make_shared<Agent>(*pass_, worlds, host.sessions, *host.hosting.scheduler);
     StartRead(&request_);
   }
 
