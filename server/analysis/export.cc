@@ -46,7 +46,7 @@ double Gap(const MapModel::Layer& layer, std::span<const double> z, int except =
   return least;
 }
 
-std::optional<float> FamiliarReach(const MapModel& model, const StateSample& states) {
+std::optional<float> FamiliarReach(const MapModel& model, const SituationRows& states) {
   const MapModel::Layer& layer = model.layers.front();
   const size_t units = layer.sharpness.size();
   if (units < 2 || units > kMostUnitsForGaps) return std::nullopt;
@@ -63,10 +63,10 @@ std::optional<float> FamiliarReach(const MapModel& model, const StateSample& sta
 }
 
 absl::Status MarkFamiliar(const TrainedSeat& seat, Exportable& policy) {
-  QUARRY_ASSIGN_OR_RETURN(StateSample states, seat.Visit(nullptr, 0, 4096));
+  QUARRY_ASSIGN_OR_RETURN(SituationRows states, seat.Visit(nullptr, 0, 4096));
   if (policy.model) policy.familiar_reach = FamiliarReach(*policy.model, states);
   for (const Unit& unit : seat.policy().Units()) {
-    if (unit.usage > 0) states.Put(states.size(), {unit.centre, {}});
+    if (unit.usage > 0) states.Add({unit.centre, {}});
   }
   for (size_t i = 0; i < policy.seat.observation.size(); ++i) {
     double low = kUnbounded;

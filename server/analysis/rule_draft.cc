@@ -25,7 +25,7 @@ constexpr double kWidestGapRatio = 3;
 
 }  // namespace
 
-Lessons::Lessons(const TrainedSeat& seat, std::span<const StateSample> samples, Random& random)
+Lessons::Lessons(const TrainedSeat& seat, std::span<const SituationRows> samples, Random& random)
     : observations(seat.spec().observation.size()),
       losses(seat.menu().size()),
       barred(seat.menu().size()),
@@ -34,7 +34,7 @@ Lessons::Lessons(const TrainedSeat& seat, std::span<const StateSample> samples, 
   double total = 0;
   int64_t counted = 0;
   for (int state = 0; state < kSize; ++state) {
-    const StateSample& sample = samples[state % samples.size()];
+    const SituationRows& sample = samples[state % samples.size()];
     const Situation situation = sample[random.Below(sample.size())];
     for (size_t i = 0; i < observations.size(); ++i)
       observations[i][state] = situation.observation[i];

@@ -15,7 +15,7 @@ struct Lessons {
   using Row = std::array<float, kSize>;
 
   // Draws evenly from the samples.
-  Lessons(const TrainedSeat& seat, std::span<const StateSample> samples, Random& random);
+  Lessons(const TrainedSeat& seat, std::span<const SituationRows> samples, Random& random);
 
   // [dimension][state]
   std::vector<Row> observations;

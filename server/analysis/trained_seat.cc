@@ -13,32 +13,27 @@ constexpr int kVisitEpisodes = 50;
 constexpr int kStepsBetweenChecks = 16;
 
 // Keeps a uniform sample of a stream whose length is not known.
-void Offer(StateSample& sample, int most, int64_t& offered, const Situation& situation,
+void Offer(SituationRows& sample, int most, int64_t& offered, const Situation& situation,
            Random& random) {
-  const int row = ++offered <= most ? sample.size() : random.Below(offered);
-  if (row < most) sample.Put(row, situation);
+  if (++offered <= most) return sample.Add(situation);
+  if (const int row = random.Below(offered); row < most) sample.Put(row, situation);
 }
 
 }  // namespace
 
-void StateSample::Put(int row, const Situation& situation) {
-  const size_t rows = std::max(size(), row + 1);
-  observations_.resize(rows * width_);
-  masks_.resize(rows * mask_width_);
-  std::ranges::copy(situation.observation, observations_.begin() + row * width_);
-  std::fill_n(masks_.begin() + row * mask_width_, mask_width_, 1);
-  std::ranges::copy(situation.mask, masks_.begin() + row * mask_width_);
-}
-
 absl::StatusOr<TrainedSeat> TrainedSeat::Load(const Snapshot& snapshot, absl::string_view seat,
                                               const SizeLimits& limits) {
+  QUARRY_ASSIGN_OR_RETURN(TrainedSeat trained, LoadAny(snapshot, seat, limits));
+  if (trained.session().learns(trained.index())) return trained;
+  return FailedPrecondition("seat ", trained.spec().name, " is played by ", trained.learner(),
+                            ", which learns nothing; choose a seat with a learner");
+}
+
+absl::StatusOr<TrainedSeat> TrainedSeat::LoadAny(const Snapshot& snapshot, absl::string_view seat,
+                                                 const SizeLimits& limits) {
   QUARRY_ASSIGN_OR_RETURN(std::unique_ptr<Training> training, Training::Restore(snapshot, limits));
   QUARRY_ASSIGN_OR_RETURN(const int index, training->session().FindHostedSeat(seat));
   TrainedSeat trained(std::move(training), index);
-  if (!trained.session().learns(index)) {
-    return FailedPrecondition("seat ", trained.spec().name, " is played by ", trained.learner(),
-                              ", which learns nothing; choose a seat with a learner");
-  }
   constexpr int kLevelsWithoutValues = 3;
   QUARRY_ASSIGN_OR_RETURN(trained.menu_,
                           trained.has_values()
@@ -83,10 +78,10 @@ absl::StatusOr<v1::Score> TrainedSeat::Play(const std::shared_ptr<const Policy>&
   return evaluation->score();
 }
 
-absl::StatusOr<StateSample> TrainedSeat::Visit(const std::shared_ptr<const Policy>& player,
-                                               uint64_t seed, int most) const {
+absl::StatusOr<SituationRows> TrainedSeat::Visit(const std::shared_ptr<const Policy>& player,
+                                                 uint64_t seed, int most) const {
   Random random = Random::Stream(seed, "visit");
-  StateSample sample(spec());
+  SituationRows sample(spec());
   int64_t offered = 0;
   if (!playable()) {
     for (int row = 0; row < given_.copies(); ++row) {
@@ -114,8 +109,8 @@ absl::StatusOr<StateSample> TrainedSeat::Visit(const std::shared_ptr<const Polic
 }
 
 // Each point lies up to a third of the way from one centre to another, both drawn by their use.
-StateSample TrainedSeat::SampleAmongCentres(Random& random, int count) const {
-  StateSample sample(spec());
+SituationRows TrainedSeat::SampleAmongCentres(Random& random, int count) const {
+  SituationRows sample(spec());
   const std::vector<Unit> units = policy_->Units();
   std::vector<double> totals;
   totals.reserve(units.size());
@@ -134,7 +129,7 @@ StateSample TrainedSeat::SampleAmongCentres(Random& random, int count) const {
       point[i] = std::lerp(point[i], other[i], share);
       if (spec().observation[i].whole) point[i] = std::round(point[i]);
     }
-    sample.Put(sample.size(), {point, {}});
+    sample.Add({point, {}});
   }
   return sample;
 }

@@ -6,33 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "learners/situation_rows.h"
 #include "session/training.h"
 
 namespace quarry {
 
 class Evaluation;
-
-// Situations met in play, row after row.
-class StateSample {
- public:
-  explicit StateSample(const SeatSpec& seat)
-      : width_(seat.observation.size()), mask_width_(seat.mask_width()) {}
-
-  int size() const { return static_cast<int>(observations_.size() / width_); }
-  Situation operator[](int row) const {
-    return {std::span(observations_).subspan(row * width_, width_),
-            std::span(masks_).subspan(row * mask_width_, mask_width_)};
-  }
-
-  // Writes over a row, or adds one if `row` is size(). An empty mask allows every action.
-  void Put(int row, const Situation& situation);
-
- private:
-  size_t width_;
-  size_t mask_width_;
-  std::vector<float> observations_;
-  std::vector<uint8_t> masks_;
-};
 
 // Not thread-safe.
 class TrainedSeat {
@@ -40,6 +19,9 @@ class TrainedSeat {
   // An empty `seat` is the first with a learner.
   static absl::StatusOr<TrainedSeat> Load(const Snapshot& snapshot, absl::string_view seat = "",
                                           const SizeLimits& limits = {});
+  // The same, but a script's seat will do.
+  static absl::StatusOr<TrainedSeat> LoadAny(const Snapshot& snapshot, absl::string_view seat,
+                                             const SizeLimits& limits);
 
   const Session& session() const { return training_->session(); }
   int index() const { return index_; }
@@ -64,8 +46,8 @@ class TrainedSeat {
 
   // Up to `most` states that `player` meets. Where nothing can be played they are those given
   // below, or else points among the map's centres.
-  absl::StatusOr<StateSample> Visit(const std::shared_ptr<const Policy>& player, uint64_t seed,
-                                    int most) const;
+  absl::StatusOr<SituationRows> Visit(const std::shared_ptr<const Policy>& player, uint64_t seed,
+                                      int most) const;
 
   // Observations that a client met in its own environment, as packed float32 rows.
   absl::Status GiveObservations(absl::string_view packed);
@@ -78,7 +60,7 @@ class TrainedSeat {
   TrainedSeat(std::unique_ptr<Training> training, int index);
 
   absl::Status Step(Evaluation& evaluation) const;
-  StateSample SampleAmongCentres(Random& random, int count) const;
+  SituationRows SampleAmongCentres(Random& random, int count) const;
 
   std::unique_ptr<Training> training_;
   int index_;

@@ -57,7 +57,7 @@ class Distiller {
   Distiller(const TrainedSeat& seat, int max_rules) : seat_(seat), max_rules_(max_rules) {}
 
   absl::StatusOr<std::string> Run() {
-    QUARRY_ASSIGN_OR_RETURN(const StateSample states,
+    QUARRY_ASSIGN_OR_RETURN(const SituationRows states,
                             seat_.Visit(nullptr, kFittingSeed, 4 * Lessons::kSize));
     const Lessons lessons(seat_, {&states, 1}, random_);
     if (seat_.playable()) {
@@ -105,8 +105,8 @@ class Distiller {
     return true;
   }
 
-  absl::Status Imitate(const StateSample& states, const Lessons& policy_lessons, int terms) {
-    std::vector<StateSample> samples = {states};
+  absl::Status Imitate(const SituationRows& states, const Lessons& policy_lessons, int terms) {
+    std::vector<SituationRows> samples = {states};
     RuleDraft draft(seat_.spec().observation, policy_lessons, terms, max_rules_, random_);
     for (int round = 0; round < kImitationRounds; ++round) {
       QUARRY_RETURN_IF_ERROR(seat_.CheckWanted());
@@ -118,7 +118,7 @@ class Distiller {
       QUARRY_ASSIGN_OR_RETURN(const double merit, Merit(draft, kFittingEpisodes));
       KeepIfBest(draft, merit);
       QUARRY_ASSIGN_OR_RETURN(const auto list, CompileRules(seat_, TextOf(draft)));
-      QUARRY_ASSIGN_OR_RETURN(StateSample met, seat_.Visit(list, kFittingSeed, Lessons::kSize));
+      QUARRY_ASSIGN_OR_RETURN(SituationRows met, seat_.Visit(list, kFittingSeed, Lessons::kSize));
       samples.push_back(std::move(met));
     }
     return absl::OkStatus();
@@ -175,7 +175,7 @@ absl::StatusOr<v1::WordRules> EvaluateRules(const TrainedSeat& seat, const std::
   result.set_text(text);
   for (const fuzzy::RuleList::Rule& rule : list->rules()) result.add_rules(list->Words(rule));
 
-  QUARRY_ASSIGN_OR_RETURN(const StateSample states,
+  QUARRY_ASSIGN_OR_RETURN(const SituationRows states,
                           seat.Visit(nullptr, config.seed(), kComparedStates));
   int agreed = 0;
   for (int i = 0; i < states.size(); ++i)

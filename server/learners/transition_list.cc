@@ -9,38 +9,29 @@ constexpr size_t kLoggedFlags = 4;
 }  // namespace
 
 TransitionList::TransitionList(const SeatSpec& seat)
-    : observation_width_(seat.observation.size()),
-      action_width_(seat.action.size()),
-      mask_width_(seat.mask_width()) {}
+    : situations_(seat), action_width_(seat.action.size()) {}
 
 size_t TransitionList::BytesPerTransition(const SeatSpec& seat) {
-  return sizeof(float) * (2 * seat.observation.size() + seat.action.size() + 1) +
-         2 * static_cast<size_t>(seat.mask_width()) + kLoggedFlags;
+  return 2 * SituationRows::BytesPerRow(seat) + sizeof(float) * (seat.action.size() + 1) +
+         kLoggedFlags;
 }
 
 Transition TransitionList::operator[](int index) const {
   const size_t row = index;
-  const auto situation = [this](size_t at) {
-    return Situation{observations().subspan(at * observation_width_, observation_width_),
-                     std::span(masks_).subspan(at * mask_width_, mask_width_)};
-  };
   const uint8_t* flags = &flags_[row * kLoggedFlags];
-  return {.before = situation(2 * row),
+  return {.before = situations_[2 * row],
           .action = std::span(actions_).subspan(row * action_width_, action_width_),
           .substituted = flags[0] != 0,
           .reward = rewards_[row],
-          .after = situation(2 * row + 1),
+          .after = situations_[2 * row + 1],
           .terminated = flags[1] != 0,
           .truncated = flags[2] != 0,
           .verdict = static_cast<Verdict>(flags[3])};
 }
 
 void TransitionList::Add(const Transition& transition) {
-  for (const auto& [observation, mask] : {transition.before, transition.after}) {
-    observations_.insert(observations_.end(), observation.begin(), observation.end());
-    masks_.insert(masks_.end(), mask.begin(), mask.end());
-    if (mask.empty()) masks_.insert(masks_.end(), mask_width_, 1);
-  }
+  situations_.Add(transition.before);
+  situations_.Add(transition.after);
   actions_.insert(actions_.end(), transition.action.begin(), transition.action.end());
   rewards_.push_back(transition.reward);
   flags_.insert(flags_.end(), {transition.substituted, transition.terminated, transition.truncated,
@@ -52,10 +43,9 @@ void TransitionList::Append(const TransitionList& other) {
 }
 
 void TransitionList::Clear() {
-  observations_.clear();
+  situations_.Resize(0);
   actions_.clear();
   rewards_.clear();
-  masks_.clear();
   flags_.clear();
 }
 
@@ -65,9 +55,9 @@ void TransitionList::Archive(StateArchive archive, size_t max_size) {
     values.resize(rewards_.size() * width);
     archive.Fixed(name, values);
   };
-  rows("observations", observations_, 2 * observation_width_);
+  situations_.Resize(2 * rewards_.size());
+  situations_.Archive(archive);
   rows("actions", actions_, action_width_);
-  rows("masks", masks_, 2 * mask_width_);
   rows("flags", flags_, kLoggedFlags);
 }
 

@@ -4,9 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/spec.h"
-#include "core/state.h"
-#include "core/transition.h"
+#include "learners/situation_rows.h"
 
 namespace quarry {
 
@@ -21,7 +19,7 @@ class TransitionList {
   // Valid until the log changes.
   Transition operator[](int index) const;
   // The observation before and the observation after each transition, row after row.
-  std::span<const float> observations() const { return observations_; }
+  std::span<const float> observations() const { return situations_.observations(); }
 
   void Add(const Transition& transition);
   // Adds every transition of a log for the same seat.
@@ -31,9 +29,11 @@ class TransitionList {
   void Archive(StateArchive archive, size_t max_size);
 
  private:
-  size_t observation_width_, action_width_, mask_width_;
-  std::vector<float> observations_, actions_, rewards_;
-  std::vector<uint8_t> masks_, flags_;
+  // Two rows for each transition: before and after.
+  SituationRows situations_;
+  size_t action_width_;
+  std::vector<float> actions_, rewards_;
+  std::vector<uint8_t> flags_;
 };
 
 }  // namespace quarry

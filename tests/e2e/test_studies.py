@@ -162,6 +162,14 @@ def test_every_picture_draws_with_no_network(quarry, flags, expected):
         assert "NaN" not in svg and "e+308" not in svg
 
 
+def test_a_scripts_run_has_its_curve_and_a_path(quarry):
+    quarry(
+        "train", "--env", "PreyHunters-v0", "--learner", "surround", "--steps", 100, "--out", "run"
+    )
+    assert quarry.json("plot", "run")["plots"] == ["curve", "success", "path"]
+    assert "a link under each picture" in quarry.error("plot", "run", "--out", "hunt.png")
+
+
 def test_every_learner_can_be_plotted(q):
     for learner in q.learners():
         session = q.create_session("GoalGrid-v0", learner, steps=40)

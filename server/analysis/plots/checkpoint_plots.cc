@@ -92,11 +92,11 @@ absl::StatusOr<std::vector<v1::Plot>> PlotCheckpoint(const Snapshot& snapshot,
                                                      const v1::PlotOptions& options,
                                                      const SizeLimits& limits,
                                                      const std::function<bool()>& cancelled) {
-  QUARRY_ASSIGN_OR_RETURN(TrainedSeat seat, TrainedSeat::Load(snapshot, options.seat(), limits));
+  QUARRY_ASSIGN_OR_RETURN(TrainedSeat seat, TrainedSeat::LoadAny(snapshot, options.seat(), limits));
   QUARRY_ASSIGN_OR_RETURN(const Plane plane, Plane::Create(seat, options));
   std::vector<v1::Plot> plots = PlotCurves(snapshot.record, seat.session().spec());
   QUARRY_RETURN_IF_ERROR(AddGoalPlots(seat, plots));
-  AddPolicyPlots(seat, plane, plots);
+  if (seat.session().learns(seat.index())) AddPolicyPlots(seat, plane, plots);
   QUARRY_RETURN_IF_ERROR(AddStartsPlot(seat, plane, plots));
   QUARRY_RETURN_IF_ERROR(AddPathPlot(seat, plane, plots));
   if (!options.skip_history())

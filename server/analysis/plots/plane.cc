@@ -56,8 +56,8 @@ absl::StatusOr<Plane> Plane::Create(const TrainedSeat& seat, const v1::PlotOptio
   if (plane.y < 0 && space.size() > 1) plane.y = plane.x == 0 ? 1 : 0;
   if (plane.x == plane.y) return InvalidArgument("x and y are both ", Quoted(space[plane.x].name));
 
-  const StateSample visited =
-      seat.Visit(nullptr, 0, kPlaneStates).value_or(StateSample(seat.spec()));
+  const SituationRows visited =
+      seat.Visit(nullptr, 0, kPlaneStates).value_or(SituationRows(seat.spec()));
   const std::vector<Unit> units = seat.policy().Units();
   for (int i = 0; i < space.size(); ++i) {
     std::vector<float> seen(visited.size());

@@ -3,9 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/spec.h"
-#include "core/state.h"
-#include "core/transition.h"
+#include "learners/situation_rows.h"
 
 namespace quarry {
 
@@ -43,11 +41,9 @@ class RecentSteps {
 
  private:
   int capacity_;
-  size_t width_, mask_width_;
   int64_t added_ = 0;
   // By slot: the situation before, then the one after.
-  std::vector<float> observations_;
-  std::vector<uint8_t> masks_;
+  SituationRows situations_;
   std::vector<int32_t> actions_;
   std::vector<float> rewards_;
   std::vector<uint8_t> terminated_, ended_;
