@@ -140,6 +140,38 @@ TEST(FuzzyQMap, NeverChoosesAMaskedAction) {
   EXPECT_EQ(corridor.CellsWhereItGoesRight(), 9);
 }
 
+// A cart with heavy drag, which random pushes take nowhere. Pushing costs, and only the far end
+// pays.
+TEST(FuzzyQMap, PaysForEffortToFindADistantPrize) {
+  for (int seed = 0; seed < 4; ++seed) {
+    const auto learner = Must(Create(Seat(1, 3), {}));
+    Random random(seed);
+    const auto play = [&](const Policy* policy) {
+      float place = 0, action = 0;
+      for (int step = 1; step <= 300; ++step) {
+        const float before = place;
+        if (policy != nullptr) policy->Act({{&before, 1}}, random, {&action, 1});
+        if (policy == nullptr) learner->Act(0, {{&before, 1}}, random, {&action, 1});
+        place = std::max(0.0f, 0.99f * place + action - 1);
+        const bool arrived = place > 50;
+        if (policy == nullptr) {
+          learner->Observe(0, {.before = {{&before, 1}},
+                               .action = {&action, 1},
+                               .reward = arrived ? 100 : -0.1f * (action != 1),
+                               .after = {{&place, 1}},
+                               .terminated = arrived,
+                               .truncated = step == 300});
+          learner->Plan();
+        }
+        if (arrived) return true;
+      }
+      return false;
+    };
+    for (int episode = 0; episode < 15; ++episode) play(nullptr);
+    EXPECT_TRUE(play(learner->Freeze().get())) << "seed " << seed;
+  }
+}
+
 TEST(FuzzyQMap, AFrozenPolicyStaysAsItWas) {
   Corridor corridor(2);
   corridor.Walk(300);
@@ -175,6 +207,25 @@ TEST(FuzzyQMap, ResumesExactlyEvenInTheMiddleOfARefit) {
   }
   EXPECT_GT(refitting, 1);
   for (const Corridor& copy : resumed) EXPECT_EQ(Digest(copy.Save()), Digest(original.Save()));
+}
+
+// The second checkpoint comes after 5,000 steps, when refits begin to build on those before them.
+TEST(FuzzyQMap, ResumesExactlyLongBeforeTheNextRefit) {
+  Corridor original(1), resumed(1);
+  for (const int steps : {3000, 2400}) {
+    original.Walk(steps);
+    for (const State start = original.Save();
+         original.Save().at("batch_ends") == start.at("batch_ends");) {
+      original.Walk(20);
+    }
+    original.Walk(20);
+    Must(resumed.Load(original.Save()));
+    resumed.walkers = original.walkers;
+    resumed.random = original.random;
+    original.Walk(700);
+    resumed.Walk(700);
+    EXPECT_EQ(Digest(resumed.Save()), Digest(original.Save()));
+  }
 }
 
 TEST(FuzzyQMap, DamagedStateIsRefusedOrHarmless) {

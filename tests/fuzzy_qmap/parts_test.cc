@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "learners/fuzzy_qmap/clusters.h"
+#include "learners/fuzzy_qmap/idling.h"
 #include "learners/fuzzy_qmap/metric.h"
 #include "learners/fuzzy_qmap/plateau.h"
 #include "learners/fuzzy_qmap/store.h"
@@ -154,6 +155,25 @@ TEST(Plateau, IsTiltedTowardsTheBestStepOnceTheLearnerIsLost) {
   EXPECT_EQ(tilt[11], 0);
   EXPECT_LT(tilt[1], 0);
   EXPECT_LT(tilt[500], tilt[100]);
+}
+
+TEST(Idling, IsBestUntilSomethingBeatsItOrItFails) {
+  const auto cost_after = [](int action, float reward, bool ends) {
+    Store store(1, 0, 100);
+    store.SetCopies(1);
+    const Vector x{0};
+    store.Add(0, {.before = {x}, .reward = -1, .after = {x}}, 0);
+    store.Add(0, {.before = {x}, .reward = -3, .after = {x}}, 1);
+    store.Add(0, {.before = {x}, .reward = reward, .after = {x}, .terminated = ends}, action);
+    return CostOfEffort(store, store.size(), 2, 0.9f);
+  };
+  EXPECT_EQ(cost_after(0, -1, false), 2);
+  EXPECT_EQ(cost_after(1, -5, false), 4);
+  EXPECT_EQ(cost_after(1, -20, true), 2) << "an ending worse than idling for ever";
+  EXPECT_EQ(cost_after(1, -5, true), 0) << "a better one";
+  EXPECT_EQ(cost_after(1, 0, false), 0) << "a better step";
+  EXPECT_EQ(cost_after(0, -2, false), 0) << "idling depends on the state";
+  EXPECT_EQ(cost_after(0, -20, true), 0) << "idling is not safe";
 }
 
 TEST(Clusters, GiveEachOfAFewStatesItsOwnAndNoMore) {

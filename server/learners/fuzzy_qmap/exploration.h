@@ -10,7 +10,7 @@
 namespace quarry::fuzzy_qmap {
 
 // How much the learner strays from its best policy: by short bursts of one random action, and by a
-// bonus for novelty. Both calm down, on a clock that starts once rewards have been seen to differ.
+// bonus for novelty. Both calm down, on a clock that runs while the map has a spread.
 class Exploration {
  public:
   // Calming begins after `steps` steps on that clock.

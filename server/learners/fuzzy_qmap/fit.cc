@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "learners/choice.h"
+#include "learners/fuzzy_qmap/idling.h"
 #include "learners/fuzzy_qmap/plateau.h"
 
 namespace quarry::fuzzy_qmap {
@@ -20,6 +21,8 @@ constexpr float kLateValueRidge = 0.003f;
 constexpr float kGapScale = 1;
 // Stands in for the spread of returns while they are all the same.
 constexpr float kSpreadOfNothing = 0.001f;
+// And while idling is best, the cost of this many steps of effort does.
+constexpr float kStepsOfEffort = 300;
 constexpr int kTileRows = 32;
 
 struct Range {
@@ -191,10 +194,12 @@ Job Fit(const Store& store, Regression& regression, const Map& before, bool same
 
   const int actions = before.actions.size();
   const int width = regression.basis().width();
+  const float effort = CostOfEffort(store, regression.rows(), actions, settings.gamma);
+  const float stand_in = effort > 0 ? kStepsOfEffort * effort : kSpreadOfNothing;
   const int heads = settings.bonus > 0 && problem.tilt.empty() ? 2 : 1;
   after.basis = regression.basis();
   after.baseline = problem.baseline;
-  after.spread = before.spread;
+  after.spread = effort > 0 ? 0 : before.spread;
   after.heads = {before.greedy()};
   if (heads > 1) after.heads.push_back(before.exploring());
 
@@ -207,7 +212,7 @@ Job Fit(const Store& store, Regression& regression, const Map& before, bool same
     const bool on_old_basis = pass == 0 && !same_basis;
     const int known_width = on_old_basis ? before.basis.width() : width;
     const float* known_features = on_old_basis ? old_features.data() : features.data();
-    const float bonus = settings.bonus * (after.spread > 0 ? after.spread : kSpreadOfNothing);
+    const float bonus = settings.bonus * (after.spread > 0 ? after.spread : stand_in);
     for (int h = 0; h < heads; ++h) sweeps[h].Begin(after.heads[h].mean_gap, h == 0 ? 0 : bonus);
 
     for (int end = regression.rows(); end > 0; end -= kTileRows) {
@@ -229,7 +234,7 @@ Job Fit(const Store& store, Regression& regression, const Map& before, bool same
       sweeps[h].End(after.heads[h]);
       co_yield int64_t{8} * (actions + 2) * width* width;
     }
-    after.spread = sweeps.front().spread();
+    if (effort == 0) after.spread = sweeps.front().spread();
   }
 }
 

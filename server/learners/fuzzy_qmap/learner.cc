@@ -104,7 +104,8 @@ const bool kRegistered = Learners::Add({
                               "The most clusters; 0 chooses by the dimensions and actions"),
                 IntegerOption("store", 40'000, 1000, 1'000'000, "The most observations remembered"),
                 IntegerOption("explore_steps", 7000, 0, 1'000'000'000,
-                              "Steps of full exploration, counted from when rewards first differ"),
+                              "Steps of full exploration, counted from when a reward other than "
+                              "the cost of effort first differs"),
                 ActionMenu::LevelsOption()},
     .estimate_memory = EstimateMemory,
     .create = Create,

@@ -51,7 +51,8 @@ class Map final : public Policy {
   std::vector<Head> heads;
   // What the heads' values are measured from.
   float baseline = 0;
-  // The standard deviation of the greedy head's returns. Zero until rewards differ.
+  // The standard deviation of the greedy head's returns. Zero until it has found something to
+  // learn: while rewards are all the same, or differ only by what effort costs.
   float spread = 0;
 
  private:

@@ -33,6 +33,8 @@ constexpr float kThinnedShare = 0.75f;
 // The work of one call: about 2 ms with AVX2. A large batch of steps pays for several.
 constexpr int64_t kSliceCost = 50'000'000;
 constexpr int kStepsPerSlice = 8;
+// With a refit due sooner than this, loading does the catching up, so that no step has to wait.
+constexpr int kStepsToCatchUp = 200;
 
 // All of the first `rows`, or an even spread of them.
 std::vector<int> SampleRows(int rows, Random& random) {
@@ -68,20 +70,29 @@ void Planner::NoteStep(float reward) {
 
 bool Planner::store_nearly_full() const { return store_.size() >= kNearlyFull * store_.capacity(); }
 
+double Planner::steps_until_due() const {
+  const double interval =
+      std::clamp<double>(kRefitGrowth * order_.steps, kShortestInterval, kLongestInterval);
+  const float room = kNearlyFull * store_.capacity() - store_.size();
+  return std::min<double>(order_.steps + interval - steps_, room);
+}
+
 void Planner::Plan(float bonus) {
   const int64_t new_steps = steps_ - std::exchange(steps_at_last_plan_, steps_);
+  double allowance = kSliceCost * std::max(1.0, 1.0 * new_steps / kStepsPerSlice);
   if (!job_.running()) {
-    const double interval =
-        std::clamp<double>(kRefitGrowth * order_.steps, kShortestInterval, kLongestInterval);
-    if (store_.size() == 0 || (steps_ < order_.steps + interval && !store_nearly_full())) return;
+    if (store_.size() == 0 || steps_until_due() > 0) {
+      while (allowance > 0 && catch_up_.running()) allowance -= catch_up_.Advance();
+      return;
+    }
     Begin(bonus);
   }
-  double allowance = kSliceCost * std::max(1.0, 1.0 * new_steps / kStepsPerSlice);
   for (; allowance > 0 && job_.running(); ++pieces_) allowance -= job_.Advance();
   if (!job_.running()) pieces_ = 0;
 }
 
 void Planner::Begin(float bonus) {
+  catch_up_.Finish();
   const bool recluster = steps_ <= kEarlySteps || store_nearly_full() ||
                          batch_ends_.size() >= kMostBatches ||
                          store_.size() >= kReclusterGrowth * rows_at_reclustering_;
@@ -146,9 +157,16 @@ void Planner::ResetRegression(const Basis& basis) {
   regression_.Reset(basis, Basis::CodeWidth(most_clusters_, store_.dimensions()));
 }
 
-void Planner::Replay() {
+Job Planner::CatchUp() {
   if (!batch_ends_.empty()) ResetRegression(map_->basis);
-  for (const int end : batch_ends_) regression_.Extend(end).Finish();
+  for (const int end : batch_ends_) {
+    for (Job job = regression_.Extend(end); job.running();) co_yield job.Advance();
+  }
+}
+
+void Planner::Replay() {
+  catch_up_ = CatchUp();
+  if (pieces_ > 0 || steps_until_due() < kStepsToCatchUp) catch_up_.Finish();
   job_ = pieces_ > 0 ? Refit() : Job();
   for (int64_t piece = 0; piece < pieces_ && job_.running(); ++piece) job_.Advance();
   // Another CPU's rounding can make the same refit a few pieces shorter.

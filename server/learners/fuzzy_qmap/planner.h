@@ -42,10 +42,12 @@ class Planner {
   };
 
   bool store_nearly_full() const;
+  double steps_until_due() const;
   void Begin(float bonus);
   Job Refit();
   Job Recluster();
   void ResetRegression(const Basis& basis);
+  Job CatchUp();
   void Replay();
 
   Store& store_;
@@ -61,6 +63,8 @@ class Planner {
   // The rows of each finished refit on the map's basis.
   std::vector<int32_t> batch_ends_;
   Regression regression_;
+  // Rebuilds it after loading, so that a map which is only looked at or played never pays for it.
+  Job catch_up_;
 
   // The latest refit, and how many of its pieces are done. None once it has finished.
   Order order_;

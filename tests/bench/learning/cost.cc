@@ -24,7 +24,8 @@ void MeasureCost(const Plan& plan) {
     const double heap_before = HeapMegabytes();
     const auto session =
         Check(Session::Create(Configure(env, plan.seeds[0], kLearner, plan.learner_options)));
-    absl::PrintF("%2d dimensions", session->spec().seats[0].observation.size());
+    absl::PrintF("%2d dimensions, %.0f MB reserved", session->spec().seats[0].observation.size(),
+                 session->memory_estimate() / 1e6);
     for (const int64_t steps : plan.steps) {
       const int64_t first_step = session->steps();
       const double start = ProcessorSeconds();
