@@ -59,7 +59,7 @@ def test_the_debian_package_trains(build, tmp_path):
     )
     (package,) = tmp_path.glob("quarry_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    assert "libgrpc++" in depends
+    assert "libssl" in depends
     assert "-dev" not in depends
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     train_with(tmp_path / "root/usr", tmp_path)
