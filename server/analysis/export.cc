@@ -86,8 +86,9 @@ absl::StatusOr<MapModel> ModelOf(const TrainedSeat& seat) {
   MapModel model = seat.policy().Model().value_or(MapModel());
   std::erase_if(model.layers, [](const MapModel::Layer& layer) { return layer.sharpness.empty(); });
   if (model.layers.empty() || model.metric.empty()) {
-    return FailedPrecondition("this ", seat.learner(), " has no map to export: it is not one, or ",
-                              "has not learned yet. Rules in words (--words) fit any learner");
+    return FailedPrecondition(
+        "this ", seat.learner(), " has no map to export: it has not learned ",
+        "yet, or no format can hold its kind of map. Rules in words (--words) fit any learner");
   }
   size_t numbers = 0;
   for (const MapModel::Layer& layer : model.layers) {

@@ -100,11 +100,12 @@ def test_a_bad_row_is_named_and_nothing_is_taught(server, tmp_path):
     files = {message: header + good + row + good for message, row in files.items()}
     files['no column "obs_velocity"'] = header.replace(",obs_velocity", ",speed") + good
     slip = "".join(f"{seat},{good}" for seat in ("agent", "agnet", "agent"))
-    files['line 3, column "seat": "agnet" is not in as many rows'] = f"seat,{header}{slip}"
+    files['line 3, column "seat": "agnet" is not a seat with a row'] = f"seat,{header}{slip}"
     files["line 2 is not one whole JSON object"] = '{"reward": 1}\n{"rew'
     files['line 2 is not one whole JSON object: "[1]'] = '{"reward": 1}\n[1]'
     files['line 1: "obs" holds several values'] = '{"reward": 1, "obs": [1, 2]}'
     files['line 2: "reward" is there twice'] = '{"reward": 1}\n{"reward": 1, "reward": 2}'
+    files["line 1 is not one whole JSON object"] = '[\n{"reward": 1, "seat": "a"}\n]'
     for message, content in files.items():
         (tmp_path / "bad.csv").write_text(content)
         assert message in quarry.error("teach", "car", "bad.csv")

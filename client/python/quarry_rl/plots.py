@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quarry_rl import messages as pb
-from quarry_rl.checkpoints import FilePath
+from quarry_rl.checkpoints import FilePath, write_atomically
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,7 @@ class Plots(Mapping[str, Plot]):
 
     def save(self, path: FilePath) -> Path:
         """Write the page, which needs no network."""
-        Path(path).write_text(self.html, encoding="utf-8")
-        return Path(path)
+        return write_atomically(path, [self.html.encode()])
 
 
 def _unpack(plot: pb.Plot) -> Plot:

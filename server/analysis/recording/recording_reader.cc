@@ -76,7 +76,7 @@ class Packer {
       if (!must_match && !seats.empty() && rarest->second.size() < commonest->second.size()) {
         return Refuse(
             rarest->second[0], *column,
-            "in as many rows as the other seats; mend it, or name the recorded seat to take");
+            "a seat with a row for every step; correct it, or name the recorded seat to take");
       }
       if (seats.size() > 1 || must_match) {
         std::erase_if(rows_, [&](int row) {
@@ -318,7 +318,11 @@ absl::StatusOr<std::vector<v1::Transitions>> ReadRecording(absl::string_view byt
                             packer.Pack(taught, FromProto(session.spec()).info, has_goal));
     return recording::SplitIntoLessons(all);
   };
-  if (!recording::StartsWithBrace(bytes)) return read(CsvTable::Read(bytes));
+  if (!recording::StartsWithBrace(bytes)) {
+    const absl::StatusOr<CsvTable> table = CsvTable::Read(bytes);
+    // JSON of another layout is better explained by its own reader.
+    if (table.ok() || !absl::StrContains(bytes.substr(0, 1000), "\":")) return read(table);
+  }
   QUARRY_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
   return read(JsonLinesTable::Read(text));
 }
