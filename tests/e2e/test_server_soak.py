@@ -1,5 +1,6 @@
 """Crashes and long service under load. Each has a short version, and a long one for ./dev soak."""
 
+import collections
 import contextlib
 import itertools
 import os
@@ -18,7 +19,7 @@ from quarry_rl import messages as pb
 from quarry_rl._stubs import Stubs
 
 LONG = [pytest.mark.soak, pytest.mark.timeout(7200)]
-# SOAK_SCALE=0.1 runs a tenth of each long version.
+# SOAK_SCALE=0.1 runs a tenth of each long version: a tenth of the sessions for a tenth of the time.
 SCALE = float(os.environ.get("SOAK_SCALE", 1))
 
 
@@ -118,8 +119,8 @@ def come_and_go(address, names, stop):
         channel.close()
 
 
-def time_control_calls(rpc, names, seconds):
-    chance, taken = random.Random(seconds), []
+def time_control_calls(rpc, names, seconds, taken):
+    chance = random.Random(len(taken["pause"]))
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         name = chance.choice(names)
@@ -133,14 +134,13 @@ def time_control_calls(rpc, names, seconds):
         ]:
             start = time.perf_counter()
             call(rpc, *arguments)
-            taken.append(time.perf_counter() - start)
+            taken[call.__name__].append(time.perf_counter() - start)
         time.sleep(0.1)
-    return taken
 
 
 @pytest.mark.parametrize(
     ("count", "seconds", "timed"),
-    [(20, 1.5, False), pytest.param(1000, 1200 * SCALE, True, marks=LONG)],
+    [(20, 1.5, False), pytest.param(round(1000 * SCALE), 1200 * SCALE, True, marks=LONG)],
 )
 def test_many_sessions_run_on_while_clients_come_and_go(start_server, count, seconds, timed):
     autosave = min(seconds / 6, 30)
@@ -157,14 +157,14 @@ def test_many_sessions_run_on_while_clients_come_and_go(start_server, count, sec
     for index, name in enumerate(names):
         s.create(server.rpc, name, seed=index, **kinds[index % len(kinds)])
 
-    stop, readings, taken = threading.Event(), [], []
+    stop, readings, by_call = threading.Event(), [], collections.defaultdict(list)
     with ThreadPoolExecutor(1) as pool, contextlib.ExitStack() as ending:
         ending.callback(stop.set)
         visitors = pool.submit(come_and_go, server.address, names, stop)
         for part in range(10):
             if part == 5:
                 halfway = s.sessions(server.rpc)
-            taken += time_control_calls(server.rpc, names, seconds / 10)
+            time_control_calls(server.rpc, names, seconds / 10, by_call)
             readings.append(s.metrics(server))
     visitors.result()
 
@@ -187,6 +187,10 @@ def test_many_sessions_run_on_while_clients_come_and_go(start_server, count, sec
     after = s.sessions(server.start().rpc)
     assert all(after[name].epoch_first_step_number >= before[name].step_number for name in names)
 
+    for call, times in by_call.items():
+        median, *_, slow = statistics.quantiles(times, n=100)[49:]
+        print(f"{call:>10}: median {median * 1e3:.1f} ms, 99% within {slow * 1e3:.1f} ms")
+    taken = [each for times in by_call.values() for each in times]
     slowest = statistics.quantiles(taken, n=100)[-1]
     memory, threads, descriptors = (
         [int(reading[f"quarry_process_{name}"]) for reading in readings]

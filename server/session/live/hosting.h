@@ -41,11 +41,13 @@ struct Hosting {
   // The transitions that one session keeps for its readers.
   size_t transition_log_bytes = size_t{8} << 20;
 
-  // Both are called on the session's own turn, and must not block.
+  // All are called on the session's own turn, and must not block.
   // The session has finished or failed.
   std::function<void(LiveSession&)> on_stopped;
   // Its last client has left, or that client's lease has ended.
   std::function<void(LiveSession&)> on_deserted;
+  // Its memory estimate has changed.
+  std::function<void(LiveSession&)> on_resized;
 
   HostingCounters counters;
 };

@@ -34,6 +34,7 @@ void LiveSession::EndTurn() {
   const SessionRunner::Wants wants = runner_->Settle();
   if (wants.report_stopped && hosting_.on_stopped) hosting_.on_stopped(*this);
   if (wants.report_deserted && hosting_.on_deserted) hosting_.on_deserted(*this);
+  if (wants.report_resized && hosting_.on_resized) hosting_.on_resized(*this);
   runner_->outbox().Deliver();
 
   if (wants.slice && !std::exchange(slice_posted_, true)) {

@@ -16,6 +16,7 @@ void MetricsWatchers::Next(uint64_t id, NextReply reply) {
   const auto found = watchers_.find(id);
   if (found == watchers_.end()) return outbox_.Send(reply, absl::CancelledError());
   found->second.waiting = std::move(reply);
+  newly_waiting_.push_back(id);
 }
 
 void MetricsWatchers::Close(uint64_t id) {
@@ -27,9 +28,10 @@ void MetricsWatchers::Close(uint64_t id) {
 void MetricsWatchers::Serve(const v1::Progress& progress, uint64_t revision,
                             std::span<const v1::CurvePoint> curve,
                             const std::optional<absl::Status>& ending) {
-  for (auto& [id, watcher] : watchers_) {
-    if (!watcher.waiting) continue;
-    const Outbox::Clock::time_point now = Outbox::Clock::now();
+  if (watchers_.empty()) return;
+  const Outbox::Clock::time_point now = Outbox::Clock::now();
+  const auto serve = [&](Watcher& watcher) {
+    if (!watcher.waiting) return;
     if (!watcher.error.ok()) {
       outbox_.Send(watcher.waiting, watcher.error);
     } else if (watcher.sent_revision == revision) {
@@ -37,7 +39,7 @@ void MetricsWatchers::Serve(const v1::Progress& progress, uint64_t revision,
       if (ending) outbox_.Send(watcher.waiting, std::shared_ptr<const Message>());
     } else if (!ending && watcher.sent_state == progress.state() &&
                now < watcher.sent_at + watcher.interval) {
-      outbox_.WakeBy(watcher.sent_at + watcher.interval);
+      next_due_ = std::min(next_due_, watcher.sent_at + watcher.interval);
     } else {
       auto message = std::make_shared<Message>();
       *message->mutable_progress() = progress;
@@ -48,7 +50,18 @@ void MetricsWatchers::Serve(const v1::Progress& progress, uint64_t revision,
       watcher.sent_points = curve.size();
       outbox_.Send(watcher.waiting, std::shared_ptr<const Message>(std::move(message)));
     }
+  };
+  // Each watcher's Next is a turn, so looking at them all on every turn would be quadratic.
+  const std::pair news(revision, ending.has_value());
+  if (std::exchange(served_news_, news) != news || now >= next_due_) {
+    next_due_ = Outbox::Clock::time_point::max();
+    for (auto& [id, watcher] : watchers_) serve(watcher);
   }
+  for (const uint64_t id : newly_waiting_) {
+    if (const auto found = watchers_.find(id); found != watchers_.end()) serve(found->second);
+  }
+  newly_waiting_.clear();
+  outbox_.WakeBy(next_due_);
 }
 
 }  // namespace quarry

@@ -4,6 +4,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "quarry/v1/watch.pb.h"
 #include "session/live/outbox.h"
@@ -40,6 +42,10 @@ class MetricsWatchers {
 
   Outbox& outbox_;
   std::map<uint64_t, Watcher> watchers_;
+  std::vector<uint64_t> newly_waiting_;
+  // The revision, and whether it had ended, when every watcher was last looked at.
+  std::pair<uint64_t, bool> served_news_;
+  Outbox::Clock::time_point next_due_;
 };
 
 }  // namespace quarry

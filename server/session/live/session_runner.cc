@@ -146,7 +146,9 @@ SessionRunner::Wants SessionRunner::Settle() {
       .slice = !lessons_.empty() || (!desk_ && may_step()),
       .wake = outbox_.TakeWakeTime(),
       .report_stopped = !std::exchange(was_stopped_, stopped) && stopped && closed_.ok(),
-      .report_deserted = std::exchange(had_players_, has_players) && !has_players && closed_.ok()};
+      .report_deserted = std::exchange(had_players_, has_players) && !has_players && closed_.ok(),
+      .report_resized = std::exchange(reported_memory_, session_.memory_estimate()) !=
+                        session_.memory_estimate()};
 }
 
 void SessionRunner::RunSlice() {

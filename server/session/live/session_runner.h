@@ -28,6 +28,7 @@ class SessionRunner {
     Scheduler::Clock::time_point wake;
     bool report_stopped = false;
     bool report_deserted = false;
+    bool report_resized = false;
   };
 
   // Steps what the clients' inputs allow, publishes progress, and serves the watchers.
@@ -94,6 +95,7 @@ class SessionRunner {
   absl::Status closed_;
   bool was_stopped_ = false;
   bool had_players_ = false;
+  size_t reported_memory_ = session_.memory_estimate();
   std::deque<PendingLesson> lessons_;
   struct {
     int seat = -1;

@@ -126,6 +126,22 @@ absl::StatusOr<std::shared_ptr<LiveSession>> KeptSession::RequireLive() const {
                             ". A new session can start from one of its checkpoints");
 }
 
+void KeptSession::CountIn(Ledger& ledger) {
+  {
+    const std::lock_guard lock(entry_mutex_);
+    entry_.emplace(ledger, Caller{owner_});
+  }
+  Recount();
+}
+
+void KeptSession::Recount() {
+  const std::lock_guard lock(entry_mutex_);
+  if (!entry_) return;
+  entry_->Set({.sessions = 1,
+               .memory_bytes = live_ ? live_->memory_estimate() : 0,
+               .disk_bytes = shelf_ ? shelf_->bytes() : 0});
+}
+
 absl::Status KeptSession::Store() {
   if (!shelf_ || !live_) return absl::OkStatus();
   const std::lock_guard lock(disk_mutex_);
@@ -193,6 +209,7 @@ absl::StatusOr<ShelvedCheckpoint> KeptSession::Write(absl::string_view id,
                                                      bool numbered) {
   const auto start = std::chrono::steady_clock::now();
   QUARRY_ASSIGN_OR_RETURN(ShelvedCheckpoint written, shelf_->Add(id, encoded, numbered));
+  Recount();
   ++counters_->saves;
   counters_->failing = false;
   counters_->saved_bytes += written.size;
@@ -264,13 +281,16 @@ absl::Status KeptSession::DeleteCheckpoint(const std::string& id) {
     return FailedPrecondition("the session needs its autosaves to come back after a restart; they ",
                               "are pruned by the server, and deleted with the session");
   }
-  return shelf_->Remove(id);
+  absl::Status removed = shelf_->Remove(id);
+  Recount();
+  return removed;
 }
 
 absl::Status KeptSession::Delete(bool& gone) {
   const std::lock_guard lock(disk_mutex_);
   absl::Status destroyed = shelf_ ? shelf_->Destroy() : absl::OkStatus();
   gone = !shelf_ || shelf_->gone();
+  if (const std::lock_guard counting(entry_mutex_); gone) entry_.reset();
   if (gone && live_) {
     live_->Close(absl::NotFoundError(absl::StrCat("session ", Quoted(name_), " was deleted")),
                  [](const absl::Status&) {});

@@ -4,9 +4,11 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "session/live/live_session.h"
+#include "session/stored/quota.h"
 #include "session/stored/shelf.h"
 
 namespace quarry {
@@ -67,6 +69,10 @@ class KeptSession {
   v1::Session Describe() const { return live_ ? live_->Describe() : remains_; }
   v1::Progress progress() const { return live_ ? live_->progress() : remains_.progress(); }
 
+  // From now until it is deleted, the ledger has what it holds. Recount when its memory changes.
+  void CountIn(Ledger& ledger);
+  void Recount();
+
   absl::StatusOr<LiveSession::Saved> Capture();
   // Autosaves, if anything has changed. Failures are logged and counted, too.
   absl::Status Store();
@@ -109,6 +115,8 @@ class KeptSession {
   // Held while the shelf changes.
   std::mutex disk_mutex_;
   std::weak_ptr<const Snapshot> stored_best_;
+  std::mutex entry_mutex_;
+  std::optional<Ledger::Entry> entry_;
 };
 
 }  // namespace quarry

@@ -56,19 +56,42 @@ Usage& Usage::operator-=(const Usage& other) {
   return *this;
 }
 
-absl::Status CheckQuotas(const Quotas& quotas, const Caller& caller, const Shares& used,
-                         const Usage& wanted) {
-  if (caller.role != Role::kAdmin) {
-    QUARRY_RETURN_IF_ERROR(CheckQuota(quotas.member, used.caller, wanted, "a member", "--member-"));
-  }
-  return CheckQuota(quotas.server, used.server, wanted, "this server", "--max-");
+absl::Status Ledger::Entry::Grow(const Usage& wanted) {
+  const std::lock_guard lock(ledger_.mutex_);
+  QUARRY_RETURN_IF_ERROR(ledger_.CheckLocked(owner_, wanted));
+  for (Usage* sum : {&ledger_.total_, &ledger_.by_owner_[owner_.name], &held_}) *sum += wanted;
+  return absl::OkStatus();
 }
 
-uint64_t FreeMemory(const Quotas& quotas, const Caller& caller, const Shares& used,
-                    uint64_t Usage::*kind) {
-  const uint64_t left = Left(quotas.server.memory_bytes, used.server.*kind);
+void Ledger::Entry::Set(const Usage& usage) {
+  const std::lock_guard lock(ledger_.mutex_);
+  for (Usage* sum : {&ledger_.total_, &ledger_.by_owner_[owner_.name]}) (*sum -= held_) += usage;
+  held_ = usage;
+}
+
+Usage Ledger::total() const {
+  const std::lock_guard lock(mutex_);
+  return total_;
+}
+
+absl::Status Ledger::Check(const Caller& caller, const Usage& wanted) const {
+  const std::lock_guard lock(mutex_);
+  return CheckLocked(caller, wanted);
+}
+
+absl::Status Ledger::CheckLocked(const Caller& caller, const Usage& wanted) const {
+  if (caller.role != Role::kAdmin) {
+    QUARRY_RETURN_IF_ERROR(
+        CheckQuota(quotas_.member, by_owner_[caller.name], wanted, "a member", "--member-"));
+  }
+  return CheckQuota(quotas_.server, total_, wanted, "this server", "--max-");
+}
+
+uint64_t Ledger::FreeMemory(const Caller& caller, uint64_t Usage::*kind) const {
+  const std::lock_guard lock(mutex_);
+  const uint64_t left = Left(quotas_.server.memory_bytes, total_.*kind);
   if (caller.role == Role::kAdmin) return left;
-  return std::min(left, Left(quotas.member.memory_bytes, used.caller.*kind));
+  return std::min(left, Left(quotas_.member.memory_bytes, by_owner_[caller.name].*kind));
 }
 
 }  // namespace quarry

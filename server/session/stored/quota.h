@@ -3,6 +3,9 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
+#include <mutex>
+#include <string>
 
 #include "session/stored/caller.h"
 
@@ -34,18 +37,44 @@ struct Quotas {
   Quota member;
 };
 
-// What is in use on the whole server, and by one caller.
-struct Shares {
-  Usage server;
-  Usage caller;
+// What is in use on the whole server and by each owner, as running totals. Thread-safe.
+class Ledger {
+ public:
+  // Something of one owner's, which counts until this is destroyed.
+  class Entry {
+   public:
+    Entry(Ledger& ledger, Caller owner) : ledger_(ledger), owner_(std::move(owner)) {}
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+    ~Entry() { Set({}); }
+
+    // RESOURCE_EXHAUSTED, naming the limit and its flag, if `wanted` does not fit as well.
+    absl::Status Grow(const Usage& wanted);
+    // For what exists already, whether or not it fits.
+    void Set(const Usage& usage);
+
+   private:
+    Ledger& ledger_;
+    const Caller owner_;
+    Usage held_;
+  };
+
+  explicit Ledger(const Quotas& quotas) : quotas_(quotas) {}
+
+  const Quotas& quotas() const { return quotas_; }
+  Usage total() const;
+  // The error that Grow would give.
+  absl::Status Check(const Caller& caller, const Usage& wanted) const;
+  // `kind` is memory_bytes or transit_bytes.
+  uint64_t FreeMemory(const Caller& caller, uint64_t Usage::*kind) const;
+
+ private:
+  absl::Status CheckLocked(const Caller& caller, const Usage& wanted) const;
+
+  const Quotas quotas_;
+  mutable std::mutex mutex_;
+  Usage total_;
+  mutable std::map<std::string, Usage> by_owner_;
 };
-
-// RESOURCE_EXHAUSTED, naming the limit and its flag, if `wanted` does not fit.
-absl::Status CheckQuotas(const Quotas& quotas, const Caller& caller, const Shares& used,
-                         const Usage& wanted);
-
-// `kind` is memory_bytes or transit_bytes.
-uint64_t FreeMemory(const Quotas& quotas, const Caller& caller, const Shares& used,
-                    uint64_t Usage::*kind);
 
 }  // namespace quarry

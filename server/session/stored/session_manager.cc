@@ -30,7 +30,7 @@ absl::Status NameTaken(absl::string_view name) {
 
 SessionManager::SessionManager(FileSystem& files, Path root, const Quotas& quotas, Hosting& hosting,
                                WorkQueue& work)
-    : files_(files), root_(std::move(root)), quotas_(quotas), hosting_(hosting), work_(work) {}
+    : files_(files), root_(std::move(root)), ledger_(quotas), hosting_(hosting), work_(work) {}
 
 absl::StatusOr<std::unique_ptr<SessionManager>> SessionManager::Open(
     FileSystem& files, const Path& root, const Quotas& quotas, Hosting& hosting, WorkQueue& work) {
@@ -41,9 +41,10 @@ absl::StatusOr<std::unique_ptr<SessionManager>> SessionManager::Open(
   hosting.on_stopped = [self = manager.get()](LiveSession& session) {
     if (const auto kept = self->KeeperOf(session)) self->QueueStore(kept);
   };
-  for (auto& [id, shelf] : folder.uploads) {
-    manager->uploads_[id] = {shelf->manifest().owner(), std::move(shelf)};
-  }
+  hosting.on_resized = [self = manager.get()](LiveSession& session) {
+    if (const auto kept = self->KeeperOf(session)) kept->Recount();
+  };
+  for (auto& [id, shelf] : folder.uploads) manager->AddUpload(id, std::move(shelf));
   for (auto& [name, shelf] : folder.sessions) {
     const v1::Manifest& manifest = shelf->manifest();
     const Caller owner{manifest.owner(), manifest.made_by_member() ? Role::kMember : Role::kAdmin};
@@ -90,7 +91,7 @@ absl::StatusOr<std::shared_ptr<LiveSession>> SessionManager::FindOrCreateTransie
     return InvalidArgument("a session that is created by joining may hold no learner, since it is ",
                            "never stored; create it first, and then join it");
   }
-  Reservation room(*this, caller);
+  Ledger::Entry room(ledger_, caller);
   QUARRY_RETURN_IF_ERROR(
       room.Grow({.sessions = 1, .memory_bytes = training->session().memory_estimate()}));
   auto live = LiveSession::Start(chosen, std::move(training), false, hosting_);
@@ -98,6 +99,7 @@ absl::StatusOr<std::shared_ptr<LiveSession>> SessionManager::FindOrCreateTransie
     const std::lock_guard lock(mutex_);
     if (!claimed_.contains(chosen) &&
         sessions_.try_emplace(chosen, std::make_shared<KeptSession>(caller.name, live)).second) {
+      sessions_[chosen]->CountIn(ledger_);
       return live;
     }
   }
@@ -152,7 +154,7 @@ absl::Status SessionManager::CheckServing() const {
 
 absl::StatusOr<std::shared_ptr<void>> SessionManager::Borrow(const Caller& caller,
                                                              const Usage& wanted) {
-  auto room = std::make_shared<Reservation>(*this, caller);
+  auto room = std::make_shared<Ledger::Entry>(ledger_, caller);
   QUARRY_RETURN_IF_ERROR(room->Grow(wanted));
   return room;
 }
@@ -160,8 +162,7 @@ absl::StatusOr<std::shared_ptr<void>> SessionManager::Borrow(const Caller& calle
 SessionManager::Census SessionManager::TakeCensus() const {
   Census census;
   for (const auto& kept : AllSessions()) ++census.sessions[kept->progress().state()];
-  const std::lock_guard lock(mutex_);
-  census.usage = UsageLocked({}).server;
+  census.usage = ledger_.total();
   return census;
 }
 
@@ -178,7 +179,7 @@ absl::StatusOr<v1::Session> SessionManager::Create(const Caller& caller,
   if (earlier) return earlier->Describe();
 
   QUARRY_ASSIGN_OR_RETURN(auto training, Build(caller, request));
-  Reservation room(*this, caller);
+  Ledger::Entry room(ledger_, caller);
   // Its size on disk is not known yet, but there must be some room left.
   QUARRY_RETURN_IF_ERROR(room.Grow(
       {.sessions = 1, .memory_bytes = training->session().memory_estimate(), .disk_bytes = 1}));
@@ -242,44 +243,21 @@ bool SessionManager::Stop() {
   return all_saved;
 }
 
-Shares SessionManager::UsageLocked(const Caller& caller) const {
-  Shares shares;
-  const auto count = [&](const std::string& owner, const Usage& usage) {
-    shares.server += usage;
-    if (owner == caller.name) shares.caller += usage;
-  };
-  for (const auto& [name, kept] : sessions_) {
-    count(kept->owner(), {.sessions = 1,
-                          .memory_bytes = kept->live() ? kept->live()->memory_estimate() : 0,
-                          .disk_bytes = kept->shelf() ? kept->shelf()->bytes() : 0});
-  }
-  for (const auto& [id, upload] : uploads_) {
-    count(upload.owner, {.uploads = 1, .disk_bytes = upload.shelf->bytes()});
-  }
-  for (const auto& [owner, usage] : reserved_) count(owner, usage);
-  return shares;
-}
-
 absl::StatusOr<SizeLimits> SessionManager::RoomForSession(const Caller& caller) const {
   QUARRY_RETURN_IF_ERROR(CheckServing());
-  const std::lock_guard lock(mutex_);
-  const Shares used = UsageLocked(caller);
-  QUARRY_RETURN_IF_ERROR(CheckQuotas(quotas_, caller, used, {.sessions = 1}));
-  SizeLimits room = hosting_.limits;
-  room.memory_bytes = std::min<uint64_t>(room.memory_bytes,
-                                         FreeMemory(quotas_, caller, used, &Usage::memory_bytes));
-  return room;
+  QUARRY_RETURN_IF_ERROR(ledger_.Check(caller, {.sessions = 1}));
+  const uint64_t free = ledger_.FreeMemory(caller, &Usage::memory_bytes);
+  return SizeLimits{std::min<uint64_t>(hosting_.limits.memory_bytes, free)};
 }
 
 SizeLimits SessionManager::RoomToRead(const Caller& caller) const {
-  const std::lock_guard lock(mutex_);
-  const uint64_t free = FreeMemory(quotas_, caller, UsageLocked(caller), &Usage::transit_bytes);
+  const uint64_t free = ledger_.FreeMemory(caller, &Usage::transit_bytes);
   return {std::min<uint64_t>(hosting_.limits.memory_bytes, free)};
 }
 
 SizeLimits SessionManager::LastingLimits(const Caller& owner) {
   return {hosting_.limits.memory_bytes, [this, owner](size_t more_bytes) {
-            return Reservation(*this, owner).Grow({.memory_bytes = more_bytes});
+            return ledger_.Check(owner, {.memory_bytes = more_bytes});
           }};
 }
 
@@ -323,10 +301,9 @@ absl::StatusOr<std::unique_ptr<Training>> SessionManager::Build(const Caller& ca
 absl::StatusOr<std::shared_ptr<KeptSession>> SessionManager::FindEarlierTry(
     const Caller& caller, const NewSession& request) const {
   const std::lock_guard lock(mutex_);
-  if (!request.request_id.empty()) {
-    for (const auto& [name, kept] : sessions_) {
-      if (kept->request_id() == request.request_id && kept->owner() == caller.name) return kept;
-    }
+  if (const auto made = by_request_.find({caller.name, request.request_id});
+      made != by_request_.end()) {
+    return sessions_.at(made->second);
   }
   if (sessions_.contains(request.name)) return NameTaken(request.name);
   return nullptr;
@@ -336,6 +313,9 @@ void SessionManager::Add(const std::shared_ptr<KeptSession>& kept) {
   {
     const std::lock_guard lock(mutex_);
     sessions_[kept->name()] = kept;
+    if (!kept->request_id().empty())
+      by_request_[{kept->owner(), kept->request_id()}] = kept->name();
+    kept->CountIn(ledger_);
   }
   // It may have stopped before on_stopped could find it.
   const v1::Progress::State state = kept->progress().state();
@@ -349,7 +329,10 @@ absl::Status SessionManager::Remove(const std::shared_ptr<KeptSession>& kept) {
   absl::Status deleted = kept->Delete(gone);
   const std::lock_guard lock(mutex_);
   const auto found = sessions_.find(kept->name());
-  if (gone && found != sessions_.end() && found->second == kept) sessions_.erase(found);
+  if (gone && found != sessions_.end() && found->second == kept) {
+    sessions_.erase(found);
+    by_request_.erase({kept->owner(), kept->request_id()});
+  }
   return deleted;
 }
 

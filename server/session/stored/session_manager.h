@@ -105,7 +105,7 @@ class SessionManager {
   absl::Status CheckServing() const;
 
   Census TakeCensus() const;
-  const Quotas& quotas() const { return quotas_; }
+  const Quotas& quotas() const { return ledger_.quotas(); }
   const StorageCounters& counters() const { return counters_; }
 
   // --- These block until the change is durable: call them from the work queue ---
@@ -133,25 +133,25 @@ class SessionManager {
   bool Stop();
 
  private:
-  class Reservation;
   class NameClaim;
   class ShelvedUpload;
   struct CheckpointName;
   struct KeptUpload {
     std::string owner;
     std::shared_ptr<Shelf> shelf;
+    std::unique_ptr<Ledger::Entry> entry;
   };
 
   SessionManager(FileSystem& files, Path root, const Quotas& quotas, Hosting& hosting,
                  WorkQueue& work);
 
-  Shares UsageLocked(const Caller& caller) const;
   SizeLimits LastingLimits(const Caller& owner);
   absl::Status ExplainRoom(const absl::Status& refusal, const SizeLimits& room) const;
   absl::StatusOr<std::unique_ptr<Training>> Build(const Caller& caller, const NewSession& request);
   absl::StatusOr<std::shared_ptr<KeptSession>> FindEarlierTry(const Caller& caller,
                                                               const NewSession& request) const;
   void Add(const std::shared_ptr<KeptSession>& kept);
+  void AddUpload(const std::string& id, std::shared_ptr<Shelf> shelf);
   absl::Status Remove(const std::shared_ptr<KeptSession>& kept);
   std::shared_ptr<KeptSession> KeeperOf(const LiveSession& session) const;
   std::vector<std::shared_ptr<KeptSession>> AllSessions() const;
@@ -163,7 +163,7 @@ class SessionManager {
 
   FileSystem& files_;
   const Path root_;
-  const Quotas quotas_;
+  Ledger ledger_;
   Hosting& hosting_;
   WorkQueue& work_;
   std::unique_ptr<FileLock> lock_;
@@ -173,8 +173,8 @@ class SessionManager {
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<KeptSession>, std::less<>> sessions_;
   std::map<std::string, KeptUpload, std::less<>> uploads_;
-  // By owner: room that is promised to work in progress.
-  std::map<std::string, Usage> reserved_;
+  // The names of sessions, by their owner and the id of the request that made them.
+  std::map<std::pair<std::string, std::string>, std::string> by_request_;
   // Names that are being created or deleted.
   std::set<std::string> claimed_;
   std::condition_variable unclaimed_;

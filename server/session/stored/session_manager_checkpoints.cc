@@ -56,7 +56,7 @@ struct SessionManager::CheckpointName {
 class SessionManager::ShelvedUpload : public Upload {
  public:
   ShelvedUpload(SessionManager& manager, const Caller& caller, std::string id)
-      : manager_(manager), owner_(caller), id_(std::move(id)), room_(manager, caller) {}
+      : manager_(manager), owner_(caller), id_(std::move(id)), room_(manager.ledger_, caller) {}
 
   absl::Status Begin() {
     QUARRY_RETURN_IF_ERROR(CheckIdIsFree());
@@ -83,8 +83,7 @@ class SessionManager::ShelvedUpload : public Upload {
     const NameClaim claim(manager_, NameOfUpload(id_));
     QUARRY_RETURN_IF_ERROR(CheckIdIsFree());
     QUARRY_RETURN_IF_ERROR(shelf_->Publish());
-    const std::lock_guard lock(manager_.mutex_);
-    manager_.uploads_[id_] = {owner_.name, shelf_};
+    manager_.AddUpload(id_, shelf_);
     return NamedCheckpoint{NameOfUpload(id_), std::move(kept)};
   }
 
@@ -108,7 +107,7 @@ class SessionManager::ShelvedUpload : public Upload {
   SessionManager& manager_;
   const Caller owner_;
   const std::string id_;
-  Reservation room_;
+  Ledger::Entry room_;
   std::shared_ptr<Shelf> shelf_;
   std::unique_ptr<AtomicFile> file_;
 };
@@ -152,7 +151,7 @@ absl::StatusOr<NamedCheckpoint> SessionManager::SaveCheckpoint(const Caller& cal
                                                                const std::string& session,
                                                                const std::string& id) {
   QUARRY_ASSIGN_OR_RETURN(const auto kept, FindKept(caller, Right::kMember, session));
-  Reservation room(*this, caller);
+  Ledger::Entry room(ledger_, caller);
   const auto admit = [&room](uint64_t size) { return room.Grow({.disk_bytes = size}); };
   QUARRY_ASSIGN_OR_RETURN(const ShelvedCheckpoint file, kept->SaveAs(id, admit));
   Log(LogLevel::kInfo, "checkpoint saved",
@@ -180,11 +179,11 @@ absl::Status SessionManager::DeleteCheckpoint(const Caller& caller, const std::s
 absl::StatusOr<std::shared_ptr<const Snapshot>> SessionManager::Load(const Caller& caller,
                                                                      const std::string& name) {
   struct Held {
-    Reservation room;
+    Ledger::Entry room;
     std::shared_ptr<const Snapshot> snapshot;
   };
   QUARRY_ASSIGN_OR_RETURN(const CheckpointName parsed, CheckpointName::Parse(name));
-  const std::shared_ptr<Held> held(new Held{{*this, caller}});
+  const std::shared_ptr<Held> held(new Held{{ledger_, caller}});
   if (parsed.id.empty()) {
     QUARRY_ASSIGN_OR_RETURN(const auto kept, FindKept(caller, Right::kMember, parsed.session));
     QUARRY_ASSIGN_OR_RETURN(const LiveSession::Saved saved, kept->Capture());
@@ -222,6 +221,14 @@ absl::StatusOr<std::unique_ptr<Upload>> SessionManager::BeginUpload(const Caller
       std::make_unique<ShelvedUpload>(*this, caller, id.empty() ? "upload-" + RandomSuffix() : id);
   QUARRY_RETURN_IF_ERROR(upload->Begin());
   return upload;
+}
+
+void SessionManager::AddUpload(const std::string& id, std::shared_ptr<Shelf> shelf) {
+  const std::string& owner = shelf->manifest().owner();
+  auto entry = std::make_unique<Ledger::Entry>(ledger_, Caller{owner});
+  entry->Set({.uploads = 1, .disk_bytes = shelf->bytes()});
+  const std::lock_guard lock(mutex_);
+  uploads_[id] = {owner, std::move(shelf), std::move(entry)};
 }
 
 absl::StatusOr<std::shared_ptr<Shelf>> SessionManager::FindUpload(const Caller& caller,
