@@ -62,7 +62,7 @@ grpc::ByteBuffer Lend(const SharedMessage& message) {
   {
     google::protobuf::io::CodedOutputStream output(&slices);
     output.EnableAliasing(true);
-    message->SerializePartialToCodedStream(&output);
+    static_cast<void>(message->SerializePartialToCodedStream(&output));
   }
   return slices.Finish();
 }
