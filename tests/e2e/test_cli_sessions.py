@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 from processes import wait_until
 
@@ -93,3 +94,11 @@ def test_credentials_open_a_secure_server(start_server, quarry, tmp_path):
     (tmp_path / "cut.json").write_text(text[: text.index(token) + len(token)])
     message = quarry.error("--credentials", "cut.json", "session", "list")
     assert "is not JSON" in message and token not in message
+
+
+def test_a_command_waits_a_moment_for_a_server_that_is_starting(server):
+    server.stop()
+    asking = server.quarry.spawn("session", "list")
+    time.sleep(0.05)
+    server.start()
+    assert asking.wait() == 0, asking.stderr.read()

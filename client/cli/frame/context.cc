@@ -37,7 +37,10 @@ absl::StatusOr<client::Client> Context::StandingServer() const {
     QUARRY_ASSIGN_OR_RETURN(endpoint, client::ReadCredentials(flags_.credentials));
   }
   if (!flags_.server.empty()) endpoint.address = flags_.server;
-  return client::Client(endpoint);
+  client::Client server(endpoint);
+  // The line before in a script may have been `quarryd &`.
+  server.channel().AwaitServer(std::chrono::milliseconds(500));
+  return server;
 }
 
 absl::StatusOr<client::Client> Context::AnyServer(const std::filesystem::path& private_folder) {

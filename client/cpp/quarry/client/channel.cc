@@ -161,10 +161,14 @@ absl::Status Stream::ReadLast(Message& response) {
 
 Channel::Channel(Endpoint endpoint) : endpoint_(std::move(endpoint)), channel_(Dial(endpoint_)) {}
 
+void Channel::AwaitServer(std::chrono::milliseconds patience) const {
+  channel_->WaitForConnected(std::chrono::system_clock::now() + patience);
+}
+
 Stream Channel::Open(absl::string_view method, const CallOptions& options) const {
   // gRPC fails calls at once in this state, and gets on with connecting only while someone waits.
   if (channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
-    channel_->WaitForConnected(std::chrono::system_clock::now() + kConnectWait);
+    AwaitServer(kConnectWait);
   }
   const std::string path = absl::StrCat(absl::StartsWith(method, "/") ? "" : "/quarry.v1.", method);
   return Stream(std::make_unique<Stream::Call>(channel_, endpoint_, path, options));

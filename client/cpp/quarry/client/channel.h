@@ -59,6 +59,9 @@ class Channel {
 
   const std::string& address() const { return endpoint_.address; }
 
+  // Connects now, and waits at most this long for it. If that fails, the next call says why.
+  void AwaitServer(std::chrono::milliseconds patience) const;
+
   // `method` is "SessionService/GetSession", or a whole path that starts with "/".
   Stream Open(absl::string_view method, const CallOptions& options = {}) const;
 
