@@ -10,7 +10,8 @@ namespace quarry {
 namespace {
 
 constexpr char kHealthWatchPath[] = "/grpc.health.v1.Health/Watch";
-constexpr std::chrono::milliseconds kWaitForStrangers{200};
+constexpr std::chrono::milliseconds kWaitForStrangers{100};
+constexpr size_t kLongestHealthRequest = 1024;
 
 }  // namespace
 
@@ -41,7 +42,8 @@ class Health::Call final : public grpc::ServerGenericBidiReactor,
     }
     using Request = google::protobuf::StringValue;
     Request request;
-    if (!ok || !grpc::SerializationTraits<Request>::Deserialize(&buffer_, &request).ok()) {
+    if (!ok || buffer_.Length() > kLongestHealthRequest ||
+        !grpc::SerializationTraits<Request>::Deserialize(&buffer_, &request).ok()) {
       return Finish(ToGrpc(InvalidArgument("the request is not a HealthCheckRequest")));
     }
     service_ = std::move(*request.mutable_value());

@@ -34,10 +34,10 @@ def copies(server, count):
 
 def checkpoint_megabytes(server, count):
     """Saved, downloaded, uploaded and branched from."""
-    size = round((count * 1e6 / 4 / 4) ** 0.5)
-    grid = [pb.Dimension(high=size - 1, whole=True)] * 2
-    seat = pb.SeatSpec(observation=grid, action=[pb.Dimension(high=3, whole=True)])
-    s.create(server.rpc, "a", env="", client_env=pb.EnvironmentSpec(seats=[seat]))
+    wide = [pb.Dimension(high=1)] * (4 * count)
+    seat = pb.SeatSpec(observation=wide, action=[pb.Dimension(high=1)])
+    spec = pb.EnvironmentSpec(seats=[seat])
+    s.create(server.rpc, "a", env="", learner="random", client_env=spec, copies=62_500)
     file = s.download(server.rpc, s.save(server.rpc, "a").name)
     assert len(file) > 0.9e6 * count
     s.branch(server.rpc, "b", s.upload(server.rpc, file).name)
