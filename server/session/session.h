@@ -107,7 +107,6 @@ class Session {
   absl::Status Conclude(const v1::Outcome& outcome);
   // Takes no more outcomes until the next Begin.
   void AwaitBegin() { begun_ = awaits_outcome_ = false; }
-  bool awaits_outcome() const { return awaits_outcome_; }
 
   // Between steps only. With the client's environment, a loaded session awaits Begin.
   void Archive(const StateArchive& archive);

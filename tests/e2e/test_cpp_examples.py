@@ -21,14 +21,16 @@ def test_a_remote_seat_loses_no_step_to_a_cut_link(start_server):
     wait_until(lambda: not server.quarry.json("session", "list")["sessions"])
 
 
-def test_a_crash_truncates_the_remote_seats_episode(server):
+def test_a_crash_truncates_the_remote_seats_episode_and_replays_none(server):
     command = ["example_remote_seat", server.address, str(10**9)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as player:
         try:
-            assert player.stdout.readline().startswith("arrived")
+            first = [player.stdout.readline() for _ in range(20)]
             server.restart(crash=True)
             assert any(line.startswith("truncated") for line in player.stdout)
-            assert player.stdout.readline().startswith("arrived")
+            later = [player.stdout.readline() for _ in range(20)]
+            assert all(line.startswith("arrived") for line in first + later)
+            assert later != first
         finally:
             player.kill()
 

@@ -55,7 +55,11 @@ absl::Status Learn(const client::Client& server, const std::string& session, int
       temperature = 12 + step / kEpisodeSteps * 7 % 17;
     }
     *outcome.mutable_view() = ViewOf(temperature);
-    QUARRY_ASSIGN_OR_RETURN(action, room->Report(outcome));
+    if (step == steps) {
+      QUARRY_RETURN_IF_ERROR(room->ReportLast(outcome));
+    } else {
+      QUARRY_ASSIGN_OR_RETURN(action, room->Report(outcome));
+    }
   }
   std::printf("learned from %lld steps, through %d restarts\n",
               static_cast<long long>(room->steps()), room->interruptions());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <random>
 #include <string>
 
 #include "quarry/client/client.h"
@@ -82,6 +83,10 @@ class PlayLink {
     // Coming back is to the same session, and never throws out whoever took the seats meanwhile.
     join_.mutable_join()->set_session(joined_.session().name());
     join_.mutable_join()->set_replace(false);
+    // A session made anew after a crash must not replay the episodes of the first.
+    if (join_.join().has_create()) {
+      join_.mutable_join()->mutable_create()->set_seed(std::random_device()());
+    }
     return absl::OkStatus();
   }
 

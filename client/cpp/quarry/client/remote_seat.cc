@@ -31,18 +31,12 @@ const v1::SeatSpec& RemoteSeat::spec(int seat) const {
 }
 
 absl::StatusOr<Played> RemoteSeat::Act(std::span<const float> actions) {
-  v1::Act& act = *act_.mutable_act();
-  act.clear_actions();
-  act.add_actions(actions.data(), actions.size_bytes());
-  return SendActions();
+  const std::string packed = Pack(actions);
+  return ActPacked({&packed, 1});
 }
 
 absl::StatusOr<Played> RemoteSeat::ActPacked(std::span<const std::string> actions) {
   act_.mutable_act()->mutable_actions()->Assign(actions.begin(), actions.end());
-  return SendActions();
-}
-
-absl::StatusOr<Played> RemoteSeat::SendActions() {
   const int copies = session().config().copies();
   if (std::exchange(owes_restart_, false)) {
     QUARRY_RETURN_IF_ERROR(Look());

@@ -66,7 +66,6 @@ class RemoteSeat {
 
   explicit RemoteSeat(Link link) : link_(std::move(link)) {}
 
-  absl::StatusOr<Played> SendActions();
   absl::Status Ask(v1::PlaySeatRequest& request);
   void TakeViews();
   void Truncate();
