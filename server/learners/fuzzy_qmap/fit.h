@@ -17,8 +17,7 @@ struct FitSettings {
   // exploring head.
   float bonus;
   int sweeps;
-  // How many steps the learner has seen.
-  double steps;
+  Ridges ridges;
 };
 
 // Policy iteration on the rows that `regression` holds, starting from the values of `before`. Each
