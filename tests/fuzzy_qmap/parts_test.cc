@@ -29,7 +29,7 @@ Metric MetricOf(const std::vector<Vector>& path, const ValueFunction& value = {}
   const Store store = StoreOf(path);
   std::vector<int> sample(store.size());
   std::iota(sample.begin(), sample.end(), 0);
-  return Metric(store.dimensions()).Refitted(store, store.size(), sample, value, 0.04f);
+  return Metric(store.dimensions()).Refitted(store, store.size(), sample, value);
 }
 
 float Distance(const Metric& metric, const Vector& a, const Vector& b) {

@@ -31,7 +31,7 @@ void Basis::Encode(std::span<const float> observation, float* code) const {
 
 void Basis::Expand(const float* code, float* features) const {
   const std::span z(code + layer_.width(), dimensions());
-  float* plane = features + plane_begin();
+  float* plane = features + count() * (1 + dimensions());
   std::fill(plane, features + width(), 0.0f);
   LevelsAndSlopes(z, layer_.centres.data(), code, count(), kSlopeScale, features);
   *plane++ = kPlaneScale;
@@ -59,7 +59,7 @@ MapModel Basis::Model(std::span<const float> weights) const {
   for (int i = 0; i < count(); ++i) {
     for (size_t first = 0; first < weights.size(); first += width()) {
       const float* own = &weights[first + i];
-      const float* plane = &weights[first + plane_begin()];
+      const float* plane = &weights[first + count() * (1 + dimensions())];
       float level = own[0] + kPlaneScale * plane[0];
       for (int axis = 0; axis < dimensions(); ++axis) {
         const float common = kPlaneScale * plane[1 + axis];

@@ -38,7 +38,6 @@ class Basis {
   int dimensions() const { return metric_.dimensions(); }
   int count() const { return layer_.count(); }
   int width() const { return Width(count(), dimensions()); }
-  int plane_begin() const { return count() * (1 + dimensions()); }
   int code_width() const { return CodeWidth(count(), dimensions()); }
   const Metric& metric() const { return metric_; }
   const Clusters& clusters() const { return clusters_; }

@@ -14,6 +14,11 @@ namespace {
 constexpr float kLambda = 0.95f;
 // How much of the later steps' surprise counts towards an action's advantage.
 constexpr float kAdvantageLambda = 0.8f;
+constexpr float kAdvantageRidge = 4;
+constexpr float kEarlyValueRidge = 0.005f;
+constexpr float kLateValueRidge = 0.003f;
+// In mean gaps: a step that falls this far short of the best action counts for half.
+constexpr float kGapScale = 1;
 // Stands in for the spread of returns while they are all the same.
 constexpr float kSpreadOfNothing = 0.001f;
 // And while idling is best, the cost of this many steps of effort does.
@@ -36,7 +41,7 @@ struct Problem {
         gamma(settings.gamma),
         usual_reward(settings.usual_reward),
         baseline(usual_reward / (1 - gamma)),
-        ridges(settings.ridges),
+        value_ridge(std::clamp<float>(40 / settings.steps, kLateValueRidge, kEarlyValueRidge)),
         tilt(PlateauTilt(store, regression.rows(), regression.basis().metric())) {
     const std::span<const float> novelty = regression.novelty();
     mean_novelty = std::accumulate(novelty.begin(), novelty.end(), 0.0) / novelty.size();
@@ -59,7 +64,7 @@ struct Problem {
   float gamma;
   float usual_reward;
   float baseline;
-  Ridges ridges;
+  float value_ridge;
   std::vector<float> tilt;
   float mean_novelty;
   Range extra_novelty;
@@ -79,7 +84,7 @@ class Sweep {
         targets_(actions) {}
 
   void Begin(float mean_gap, float bonus) {
-    gap_scale_ = mean_gap + 1e-30f;
+    gap_scale_ = kGapScale * mean_gap + 1e-30f;
     bonus_ = bonus;
     const float horizon = 1 / (1 - problem_.gamma);
     possible_ = {problem_.returns.low + bonus * problem_.extra_novelty.low * horizon,
@@ -104,8 +109,7 @@ class Sweep {
   // tried somewhere is neither favoured nor shunned there.
   void End(Head& head) {
     const Regression& regression = problem_.regression;
-    const Ridges& ridges = problem_.ridges;
-    const float prior = ridges.value * Mean(returns_);
+    const float prior = problem_.value_ridge * Mean(returns_);
     for (int i = 0; i < regression.basis().count(); ++i) sums_[i] += prior;
     regression.Solve(sums_.data());
 
@@ -116,10 +120,7 @@ class Sweep {
     regression.Solve(shared.data());
     for (int action = 0; action < actions_; ++action) {
       float* sums = &sums_[(1 + action) * width_];
-      for (int i = 0; i < width_; ++i) {
-        const bool on_plane = i >= regression.basis().plane_begin();
-        sums[i] += (on_plane ? ridges.advantage_plane : ridges.advantage) * shared[i];
-      }
+      for (int i = 0; i < width_; ++i) sums[i] += kAdvantageRidge * shared[i];
       regression.Solve(action, sums);
     }
     head.weights = sums_;
@@ -147,9 +148,8 @@ class Sweep {
       if (Allows(store.mask(next), other)) best = std::max(best, advantages[other]);
     }
     const float gap = best - advantages[action];
-    // A step that the head would not take hardly changes its value, and one that falls short by
-    // the mean gap counts for half. No untried action's estimate enters a target, so errors in the
-    // maximum cannot build up.
+    // A step that the head would not take hardly changes its value. No untried action's estimate
+    // enters a target, so errors in the maximum cannot build up.
     const float weight = gap_scale_ / (gap_scale_ + gap);
 
     const float discount = store.terminal(next) ? 0 : problem_.gamma;
@@ -188,7 +188,7 @@ Job Fit(const Store& store, Regression& regression, const Map& before, bool same
         FitSettings settings, Map& after) {
   const Problem problem(store, regression, settings);
   co_yield 200 * regression.rows();
-  for (Job job = regression.Factor(settings.ridges); job.running();) {
+  for (Job job = regression.Factor(problem.value_ridge, kAdvantageRidge); job.running();) {
     co_yield job.Advance();
   }
 

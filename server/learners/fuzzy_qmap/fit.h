@@ -17,7 +17,8 @@ struct FitSettings {
   // exploring head.
   float bonus;
   int sweeps;
-  Ridges ridges;
+  // How many steps the learner has seen.
+  double steps;
 };
 
 // Policy iteration on the rows that `regression` holds, starting from the values of `before`. Each

@@ -18,6 +18,8 @@ constexpr int kGradientRows = 200;
 // In standard deviations.
 constexpr float kGradientStep = 0.25f;
 constexpr float kRelevanceRate = 0.3f;
+// What a direction keeps when the value does not change along it.
+constexpr float kRelevanceFloor = 0.04f;
 
 // The range of one input, without its wild readings: a value counts only if it is the median of
 // three in a row. An input that only ever moves in single pulses keeps its whole range.
@@ -85,7 +87,7 @@ Metric::Metric(int dimensions)
       relevance(dimensions * dimensions) {}
 
 Metric Metric::Refitted(const Store& store, int rows, std::span<const int> sample,
-                        const ValueFunction& value, float relevance_floor) const {
+                        const ValueFunction& value) const {
   const int size = dimensions();
   Metric next = *this;
   for (int axis = 0; axis < size; ++axis) {
@@ -116,7 +118,7 @@ Metric Metric::Refitted(const Store& store, int rows, std::span<const int> sampl
   if (moments.trace() > 0) {
     const MatrixXd unwhiten = Power(correlation, kWhiteningFloor, 0.5);
     const MatrixXd whitened = Product(Product(unwhiten, moments), unwhiten);
-    stretch = Product(Power(whitened, relevance_floor * whitened.trace(), 0.5), stretch);
+    stretch = Product(Power(whitened, kRelevanceFloor * whitened.trace(), 0.5), stretch);
   }
   const double variance = Product(Product(stretch, correlation), stretch.transpose()).trace();
   if (variance > 0) stretch *= std::sqrt(varying / variance);

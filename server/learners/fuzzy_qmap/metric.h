@@ -20,10 +20,9 @@ struct Metric {
   explicit Metric(int dimensions);
 
   // Whitens the sampled rows, then stretches the directions along which `value` changes, so that
-  // useless inputs shrink, though each direction keeps `relevance_floor` of the whole. `value` may
-  // be empty. The range comes from the store's first `rows`.
+  // useless inputs shrink. `value` may be empty. The range comes from the store's first `rows`.
   Metric Refitted(const Store& store, int rows, std::span<const int> sample,
-                  const ValueFunction& value, float relevance_floor) const;
+                  const ValueFunction& value) const;
 
   int dimensions() const { return static_cast<int>(offset.size()); }
   void Clamp(std::span<const float> observation, float* clamped) const;

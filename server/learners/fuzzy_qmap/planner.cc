@@ -13,22 +13,10 @@ namespace {
 constexpr float kRefitGrowth = 0.1f;
 constexpr int kShortestInterval = 50;
 constexpr int kLongestInterval = 2000;
-// How a refit trades speed for steadiness.
-struct Temper {
-  int sweeps;
-  Ridges ridges;
-  float relevance_floor;
-};
-
-// Up to here each refit moves the clusters, and is eager.
+// Up to here each refit moves the clusters and sweeps more often.
 constexpr int kEarlySteps = 5000;
-constexpr Temper kEager{.sweeps = 10, .ridges = {0.005f, 4, 4}, .relevance_floor = 0.04f};
-// Noise in the advantages is averaged out by leaning on the plane, which every step informs. Any
-// earlier, the plane would carry a few steps' verdict to places that were never seen.
-constexpr Temper kSteady{.sweeps = 5, .ridges = {0.004f, 8, 0.02f}, .relevance_floor = 0.1f};
-
-const Temper& TemperAt(int64_t steps) { return steps <= kEarlySteps ? kEager : kSteady; }
-
+constexpr int kEarlySweeps = 10;
+constexpr int kLateSweeps = 5;
 // Later, the clusters move when the store has grown by this factor, or after this many refits.
 constexpr float kReclusterGrowth = 1.25f;
 constexpr size_t kMostBatches = 16;
@@ -125,8 +113,8 @@ Job Planner::Refit() {
   const FitSettings settings{.gamma = gamma_,
                              .usual_reward = first_reward_,
                              .bonus = order_.bonus,
-                             .sweeps = TemperAt(order_.steps).sweeps,
-                             .ridges = TemperAt(order_.steps).ridges};
+                             .sweeps = order_.steps <= kEarlySteps ? kEarlySweeps : kLateSweeps,
+                             .steps = static_cast<double>(order_.steps)};
   const auto next = std::make_shared<Map>(map_->actions, store_.dimensions());
   for (Job job = Fit(store_, regression_, *map_, !order_.recluster, settings, *next);
        job.running();) {
@@ -147,8 +135,7 @@ Job Planner::Recluster() {
   const std::vector<int> rows = SampleRows(order_.rows, random);
   ValueFunction value;
   if (map_->spread > 0) value = [this](std::span<const float> x) { return map_->StateValue(x); };
-  Metric metric = old.metric().Refitted(store_, order_.rows, rows, value,
-                                        TemperAt(order_.steps).relevance_floor);
+  Metric metric = old.metric().Refitted(store_, order_.rows, rows, value);
   co_yield int64_t{dimensions} * (100 * order_.rows + 10'000 * old.width());
 
   std::vector<float> sample(rows.size() * dimensions);

@@ -54,7 +54,7 @@ Job Regression::Extend(int end) {
   }
 }
 
-Job Regression::Factor(Ridges ridges) {
+Job Regression::Factor(float ridge, float action_ridge) {
   const int width = basis_->width();
   const int64_t cost = int64_t{width} * width * (width / 4 + 100);
   factor_.assign((width + 1) * width, 0);
@@ -63,13 +63,10 @@ Job Regression::Factor(Ridges ridges) {
     for (size_t i = 0; i < gram.size(); ++i) factor_[i] += gram[i];
     factors_[action].resize(factor_.size());
     std::copy(gram.begin(), gram.end(), factors_[action].begin());
-    for (int i = 0; i < basis_->plane_begin(); ++i) {
-      factors_[action][i * width + i] += ridges.advantage - ridges.advantage_plane;
-    }
-    fuzzy_qmap::Factor(factors_[action].data(), width, ridges.advantage_plane);
+    fuzzy_qmap::Factor(factors_[action].data(), width, action_ridge);
     co_yield cost;
   }
-  fuzzy_qmap::Factor(factor_.data(), width, ridges.value);
+  fuzzy_qmap::Factor(factor_.data(), width, ridge);
   co_yield cost;
 }
 

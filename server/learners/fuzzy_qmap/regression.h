@@ -10,14 +10,6 @@
 
 namespace quarry::fuzzy_qmap {
 
-struct Ridges {
-  // Over all steps.
-  float value;
-  // Over an action's steps: on the clusters' own weights, and on the common plane's.
-  float advantage;
-  float advantage_plane;
-};
-
 // Ridge regression from the store's rows, on one basis: over all steps, and over those of each
 // action. It holds what does not depend on the targets, and grows with the store, so that a refit
 // which keeps the basis pays only for the new rows. All of it follows from the store, the basis and
@@ -33,7 +25,7 @@ class Regression {
   // Takes in the store's rows up to `end`.
   Job Extend(int end);
   // Readies the two Solve methods.
-  Job Factor(Ridges ridges);
+  Job Factor(float ridge, float action_ridge);
 
   const Basis& basis() const { return *basis_; }
   int rows() const { return static_cast<int>(next_.size()); }
