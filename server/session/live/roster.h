@@ -90,8 +90,8 @@ class Roster {
       return nullptr;
     }
     const bool repeats = sequence == player->sequence;
-    const bool follows =
-        player->answered && (player->sequence == 0 || sequence - 1 == player->sequence);
+    const bool follows = player->answered && sequence > 0 &&
+                         (player->sequence == 0 || sequence - 1 == player->sequence);
     if (sequence < 1 || !(repeats || follows)) {
       outbox_.Send(answer,
                    InvalidArgument("the request has sequence ", sequence, "; the last was ",
