@@ -108,7 +108,7 @@ class Daemon {
   // Returns the reason to stop.
   const char* Run() {
     const auto interval = Scheduler::Seconds(settings_.autosave_seconds);
-    Clock::time_point next_autosave = Clock::now() + interval;
+    Clock::time_point next_autosave = started_ + interval;
     while (true) {
       const bool more_to_serve = scrapes_ && scrapes_->Serve();
       const Clock::time_point wake = more_to_serve ? Clock::now() : Clock::now() + kTick;
@@ -243,6 +243,8 @@ class Daemon {
   }
 
   const Settings& settings_;
+  // Sessions run from the moment that each comes back, so the first interval counts from here.
+  const Clock::time_point started_ = Clock::now();
   Address listen_;
   std::optional<Address> metrics_listen_;
   std::optional<Address> web_listen_;
