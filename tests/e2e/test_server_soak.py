@@ -89,14 +89,16 @@ def test_crashes_lose_nothing_acknowledged(start_server, kills, timed):
         lost_since = next((when for when, step in history if step > came_back_at), killed)
         lost_seconds.append(killed - lost_since)
     print(f"{kills} kills, {len(ledger.deleted)} sessions made and deleted")
-    print(f"most training lost: {max(lost_seconds):.3f} s, with autosaves every {autosave} s")
-    # An interval, and the time that the save itself takes.
-    assert not timed or max(lost_seconds) < autosave + 0.1
+    worst = ", ".join(f"{lost:.3f}" for lost in sorted(lost_seconds)[-4:])
+    print(f"most training lost: {worst} s, with autosaves every {autosave} s")
     assert "damaged" not in server.log()
 
     s.create(server.rpc, "unbroken", steps=s.pause(server.rpc, "long").steps, **setting)
     s.finish(server.rpc, "unbroken")
     assert s.save(server.rpc, "long").digest == s.save(server.rpc, "unbroken").digest
+    print("the digest is that of an unbroken run")
+    # An interval, and the time that the save itself takes.
+    assert not timed or max(lost_seconds) < autosave + 0.1
 
 
 def come_and_go(address, names, stop):

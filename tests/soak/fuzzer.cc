@@ -49,7 +49,9 @@ class OtherCases {
 
   void Run(Mutator& mutator) const {
     constexpr std::array kKinds = {Recording, Rules, Goal, Study, Tensor};
-    mutator.Pick(kKinds)(mutator.Pick(samples_), mutator);
+    const auto kind = mutator.Pick(kKinds);
+    Sample sample = mutator.Pick(samples_);
+    kind(sample, mutator);
   }
 
  private:
@@ -62,7 +64,7 @@ class OtherCases {
     for (size_t changes = mutator.Changes(); changes > 0; --changes) mutator.Mutate(text);
   }
 
-  static void Recording(Sample sample, Mutator& mutator) {
+  static void Recording(Sample& sample, Mutator& mutator) {
     const RecordingWriter writer(FromProto(sample.session.spec()),
                                  static_cast<RecordingWriter::Format>(mutator.Below(2)));
     if (!Garble(sample.transitions, mutator)) return;
@@ -73,7 +75,7 @@ class OtherCases {
     ReadRecording(file, sample.session).IgnoreError();
   }
 
-  static void Rules(Sample sample, Mutator& mutator) {
+  static void Rules(Sample& sample, Mutator& mutator) {
     v1::EnvironmentSpec& given = *sample.session.mutable_spec();
     given.mutable_seats()->DeleteSubrange(1, given.seats_size() - 1);
     std::string text = absl::StrCat("if ", given.seats(0).observation(0).name(),
@@ -86,7 +88,7 @@ class OtherCases {
     ApplyRules(*spec, mutator.Below(9), text, rows.observations(), rows.masks()).IgnoreError();
   }
 
-  static void Goal(Sample sample, Mutator& mutator) {
+  static void Goal(Sample& sample, Mutator& mutator) {
     const std::string& name = sample.session.spec().seats(0).observation(0).name();
     std::string text = absl::StrCat(name, " is somewhat high or ", name, " is near 0.5 within 1");
     Change(text, mutator);
@@ -96,7 +98,7 @@ class OtherCases {
     if (Garble(config, mutator)) ExplainGoal(config, "", kLimits).IgnoreError();
   }
 
-  static void Study(Sample sample, Mutator& mutator) {
+  static void Study(Sample& sample, Mutator& mutator) {
     v1::Study study;
     *study.add_arms()->mutable_config() = sample.session.config();
     study.mutable_arms(0)->mutable_config()->clear_seats();
@@ -117,7 +119,7 @@ class OtherCases {
     if (results.ok()) StudyFiles(*results);
   }
 
-  static void Tensor(Sample sample, Mutator& mutator) {
+  static void Tensor(Sample& sample, Mutator& mutator) {
     const Space space = FromProto(sample.session.spec()).seats[0].action;
     const dm::wire::TensorSpec spec = dm::DescribeSpace("action", space);
     dm::Settings settings;
