@@ -333,7 +333,9 @@ class Heater(gymnasium.Env):
     action_space = spaces.Discrete(2)
 
     def reset(self, *, seed=None, options=None):
-        self.heat, self.time = np.random.RandomState(seed).uniform(0, 10), 0
+        if seed is not None:
+            self.random = np.random.RandomState(seed)
+        self.heat, self.time = self.random.uniform(0, 10), 0
         return np.float32([self.heat / 10]), {"heat": self.heat}
 
     def step(self, action):
@@ -351,9 +353,12 @@ def test_a_goal_reads_the_info_of_ones_own_environment(q):
     assert pupil.evaluate(Heater(), 5).mean_degree < 0.5
     batches = agent.session.transitions()
     agent.learn(Heater(), 1.5e3, seed=np.int64(1))
-    while pupil.teach(batch := next(batches)) and batch.step_numbers[-1] < 1499:
-        pass
-    assert agent.evaluate(Heater(), 5).mean_degree > 0.8 < pupil.evaluate(Heater(), 5).mean_degree
+    assert agent.evaluate(Heater(), 5).mean_degree > 0.8
+    seen = take(batches, 1500)
+    with pytest.raises(quarry_rl.InvalidArgumentError, match="info"):
+        pupil.teach(seen)
+    pupil.teach(dataclasses.replace(seen, info={"heat": 10 * seen.next_observations[:, 0]}))
+    assert pupil.evaluate(Heater(), 5).mean_degree > 0.8
 
 
 def test_an_environment_for_the_old_gym_is_told_what_to_return(q):
