@@ -44,8 +44,10 @@ absl::Status UnpackNumbers(absl::string_view what, const Space& space, absl::str
 }
 
 absl::Status UnpackRewards(absl::string_view packed, Column<float>& rewards) {
-  static const Space kReward{{.name = "reward"}};
-  return UnpackNumbers("reward", kReward, packed, rewards);
+  // A sum of larger ones would overflow float32, and the learner could then not be saved.
+  static const Space kReward{{.name = "reward", .low = -1e30F, .high = 1e30F}};
+  QUARRY_RETURN_IF_ERROR(UnpackNumbers("reward", kReward, packed, rewards));
+  return CheckInside("reward", kReward, rewards.all());
 }
 
 absl::Status UnpackActions(absl::string_view what, const Space& space, absl::string_view packed,

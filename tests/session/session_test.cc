@@ -154,6 +154,8 @@ TEST(Session, ARefusedOutcomeChangesNothing) {
     };
     ASSERT_THAT(refusal([](auto& bad) { bad.set_rewards(Floats({NAN})); }),
                 HasSubstr("reward is NaN"));
+    ASSERT_THAT(refusal([](auto& bad) { bad.set_rewards(Floats({-3e38F})); }),
+                HasSubstr("from -1e+30 to 1e+30"));
     ASSERT_THAT(refusal([](auto& bad) {
                   bad.mutable_view()->set_observations(Floats({1, kUnbounded}));
                 }),
