@@ -15,9 +15,6 @@ SETTINGS = {
     "RAY_ENABLE_AUTO_CONNECT": "0",
     # Despite its name, on any system this stops Ray from seeking its address by a route outside.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    # So that it notices a lost node in seconds.
-    "RAY_health_check_initial_delay_ms": "0",
-    "RAY_health_check_period_ms": "200",
 }
 
 
