@@ -55,8 +55,7 @@ void TimeCatalog(int rows) {
                           random.Below(100), random.Below(300'000), 60 + random.Below(300),
                           random.Below(16));
   }
-  const double seconds =
-      LeastSeconds(2, [&] { Must(catalog::Catalog::FromCsv(file, "")).Declarations(); });
+  const double seconds = LeastSeconds(2, [&] { Must(catalog::Catalog::FromCsv(file, "")); });
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   absl::PrintF("A catalogue of %7d rows (%5.1f MB): %6.0f ms, %.2f us a row; peak memory %4d MB\n",
