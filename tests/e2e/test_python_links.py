@@ -68,6 +68,22 @@ def test_a_transition_stream_goes_on_across_cuts(start_server):
     assert proxy.cuts > 0
 
 
+def test_a_resume_whose_answer_is_lost_succeeds_though_the_session_has_finished(q, monkeypatch):
+    session = q.create_session("CartPole-v1", "random", steps=100, paused=True)
+    call_once = q.connection.call_once
+
+    def lose_the_answer(*arguments):
+        monkeypatch.undo()
+        call_once(*arguments)
+        session.wait()
+        raise quarry_rl.UnavailableError("the link broke")
+
+    monkeypatch.setattr(q.connection, "call_once", lose_the_answer)
+    assert session.resume().steps == 100
+    with pytest.raises(quarry_rl.QuarryError, match="reached its target"):
+        session.resume()
+
+
 def test_a_crash_truncates_the_episode(server, q):
     env = q.make("MountainCar-v0")
     first, _ = env.reset()

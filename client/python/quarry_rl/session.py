@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 from quarry_rl import messages as pb
 from quarry_rl._arguments import count, seed_from
 from quarry_rl._config import Options, environment_options, target_message
-from quarry_rl._connection import Connection, Stop
+from quarry_rl._connection import Connection, Stop, link_lost
 from quarry_rl._recording import Recorder
 from quarry_rl._tuning import keep_freed_memory
 from quarry_rl.checkpoints import Checkpoints, FilePath
@@ -67,7 +67,20 @@ class Session:
         """Let it run on, to a new target if one is given. Counts are totals since it began."""
         target = target_message(steps, episodes, until_solved)
         request = pb.ResumeSessionRequest(name=self.name, target=target)
-        return self._connection.call("ResumeSession", request, pb.Session).progress
+        try:
+            return self._connection.call_once("ResumeSession", request, pb.Session).progress
+        except QuarryError as error:
+            if not link_lost(error):
+                raise
+        try:
+            return self._connection.call("ResumeSession", request, pb.Session).progress
+        except QuarryError as error:
+            # It may have been the answer that was lost, and the session has since finished.
+            if target is not None or link_lost(error):
+                raise
+            if (progress := self.progress()).state != pb.Progress.STATE_FINISHED:
+                raise
+            return progress
 
     def wait(self, *, progress: bool | None = None) -> pb.Progress:
         """Return when it has reached its target, or raise the reason why it failed."""
