@@ -4,7 +4,9 @@ import contextlib
 import os
 import signal
 import socket
+import sys
 import tempfile
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
@@ -78,7 +80,11 @@ def check(q, cluster, folder):
     expected = results(q.compare(**STUDY))
     assert len({run.digest for run in expected}) == len(expected) == 8
     os.environ["TMPDIR"] = folder
-    head, worker = cluster.add_node(**NODE), cluster.add_node(**NODE)
+    try:
+        head, worker = cluster.add_node(**NODE), cluster.add_node(**NODE)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(os.EX_TEMPFAIL)
     assert "dashboard" not in head.all_processes
     ray.init(cluster.address)
 

@@ -13,6 +13,7 @@ LOOPBACK_UP = ["sh", "-c", 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"'
 SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_AUTO_CONNECT": "0",
+    "RAY_gcs_server_port_wait_time_s": "10",
     # Despite its name, on any system this stops Ray from seeking its address by a route outside.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
@@ -26,4 +27,9 @@ def test_a_comparison_equals_one_servers_whatever_is_lost(repository, tmp_path):
     paths = f"{os.environ['PYTHONPATH']}{os.pathsep}{repository / 'tests/support'}"
     # Ray keeps a token in the home folder.
     env = os.environ | SETTINGS | {"HOME": str(tmp_path), "PYTHONPATH": paths}
-    subprocess.run([*APART, *LOOPBACK_UP, sys.executable, script], env=env, check=True)
+    # Now and then Ray's own control store never comes up. Only that is tried again.
+    for _ in range(6):
+        done = subprocess.run([*APART, *LOOPBACK_UP, sys.executable, script], env=env)
+        if done.returncode != os.EX_TEMPFAIL:
+            break
+    assert done.returncode == 0
