@@ -123,14 +123,20 @@ class Connection:
             request.page_token = page.next_page_token
 
     def delete(self, method: str, request: Message, response: type[Message]) -> None:
+        if self.call_unless_lost(method, request, response) is None:
+            with contextlib.suppress(errors.NotFoundError):
+                self.call(method, request, response)
+
+    def call_unless_lost(
+        self, method: str, request: Message, response: type[Response]
+    ) -> Response | None:
+        """None if the link broke. It may have been only the answer that was lost."""
         try:
-            self.call_once(method, request, response)
+            return self.call_once(method, request, response)
         except errors.QuarryError as error:
             if not link_lost(error):
                 raise
-            # It may have been the answer that was lost.
-            with contextlib.suppress(errors.NotFoundError):
-                self.call(method, request, response)
+            return None
 
     def call_once(
         self,

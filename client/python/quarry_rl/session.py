@@ -67,15 +67,13 @@ class Session:
         """Let it run on, to a new target if one is given. Counts are totals since it began."""
         target = target_message(steps, episodes, until_solved)
         request = pb.ResumeSessionRequest(name=self.name, target=target)
-        try:
-            return self._connection.call_once("ResumeSession", request, pb.Session).progress
-        except QuarryError as error:
-            if not link_lost(error):
-                raise
+        session = self._connection.call_unless_lost("ResumeSession", request, pb.Session)
+        if session is not None:
+            return session.progress
         try:
             return self._connection.call("ResumeSession", request, pb.Session).progress
         except QuarryError as error:
-            # It may have been the answer that was lost, and the session has since finished.
+            # The first call may have got through, and the session has since finished.
             if target is not None or link_lost(error):
                 raise
             if (progress := self.progress()).state != pb.Progress.STATE_FINISHED:
